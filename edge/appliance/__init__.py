@@ -1,0 +1,1 @@
+"""The running box: the service loop, the outbox and MQTT."""

@@ -1,0 +1,1 @@
+"""Sound on its way in: array presets, ALSA capture, files and channel checks."""

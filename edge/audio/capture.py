@@ -1,0 +1,130 @@
+"""Live sound from ALSA."""
+
+import select
+import time
+from collections import deque
+from pathlib import Path
+from typing import Any, get_args
+
+import alsaaudio
+import numpy as np
+
+from edge.audio.presets import SampleFormat
+from edge.config import MAX_CHANNELS, MAX_RATE, MIN_RATE, Array
+from edge.errors import InputError
+from edge.units import HOP_SAMPLES, RATE, Floats
+
+# A busy Raspberry Pi overruns a buffer of 160 ms daily, so ask for two seconds.
+PERIODS = 128
+WAIT_MILLISECONDS = 100
+STALL_SECONDS = 5.0
+OVERRUN = -32
+CARDS = Path("/proc/asound")
+
+
+def find_device(array: Array, cards: Path = CARDS) -> str:
+    """The ALSA name of the array. Card numbers change between boots, so none is ever used."""
+    if array.device:
+        return array.device
+    preset = array.hardware
+    if preset is None:
+        raise InputError('[array] needs a device, such as "hw:CARD=Array"; arecord -L lists them')
+    for card in sorted(cards.glob("card[0-9]*")):
+        name, usb_id = (card / "id").read_text().strip(), card / "usbid"
+        if name == preset.card or (usb_id.exists() and usb_id.read_text().strip() == preset.usb_id):
+            return f"hw:CARD={name}"
+    raise InputError(
+        f"no {array.preset} ({preset.usb_id or preset.card}) is connected; "
+        "plug it in, or name its ALSA device in [array] device"
+    )
+
+
+def decode(data: bytes, sample_format: str, channels: int) -> Floats:
+    """Interleaved bytes as (samples, channels), with full scale at one."""
+    samples: Any
+    if sample_format == "FLOAT_LE":
+        samples = np.frombuffer(data, "<f4")
+    elif sample_format == "S16_LE":
+        samples = np.frombuffer(data, "<i2") * np.float32(2**-15)
+    else:
+        if sample_format == "S24_3LE":
+            data = np.pad(np.frombuffer(data, "u1").reshape(-1, 3), ((0, 0), (0, 1))).tobytes()
+        # 24-bit samples lie in the low three bytes, and the fourth need not extend the sign.
+        words = np.frombuffer(data, "<i4") << (0 if sample_format == "S32_LE" else 8)
+        samples = words.astype(np.float32) * np.float32(2**-31)
+    return np.asarray(samples).reshape(-1, channels)
+
+
+class Capture:
+    def __init__(self, array: Array) -> None:
+        self.device = find_device(array)
+        self.overruns = 0
+        self._pcm = self._open(array)
+        # ALSA substitutes what the device cannot do, so only what it reports back counts.
+        granted = self._pcm.info()
+        self.rate: int = granted["rate"]
+        self._format: str = granted["format_name"]
+        self._channels: int = granted["channels"]
+        self._picked = array.pick_channels(self._channels, self.device)
+        if self._format not in get_args(SampleFormat) or not MIN_RATE <= self.rate <= MAX_RATE:
+            raise InputError(
+                f"{self.device} only offers {self._format} at {self.rate} Hz; "
+                "write plughw: instead of hw: in [array] device, so that ALSA converts it"
+            )
+        self._poll = select.poll()
+        for descriptor, events in self._pcm.polldescriptors():
+            self._poll.register(descriptor, events)
+        self._last_sound = time.monotonic()
+        self._recent: deque[int] = deque(maxlen=PERIODS)
+
+    def read(self) -> Floats:
+        """The next period as (samples, mics), or no samples if none comes soon."""
+        try:
+            count, data = self._pcm.read()
+            if count == 0:
+                self._poll.poll(WAIT_MILLISECONDS)
+                count, data = self._pcm.read()
+        except alsaaudio.ALSAAudioError as error:
+            raise InputError(f"the microphones stopped ({error}); check their cable") from None
+        self.overruns += count == OVERRUN
+        if count > 0:
+            self._last_sound = time.monotonic()
+        elif time.monotonic() - self._last_sound > STALL_SECONDS:
+            raise InputError(f"{self.device} has sent nothing for {STALL_SECONDS:g} s; replug it")
+
+        # A stuck driver replays its buffer. Real sound never repeats bit for bit.
+        repeated = hash(data) in self._recent
+        self._recent.append(hash(data))
+        samples = decode(bytes(len(data)) if repeated else data, self._format, self._channels)
+        return samples.take(self._picked, axis=1)
+
+    def close(self) -> None:
+        self._pcm.close()
+
+    def _open(self, array: Array) -> Any:
+        """Ask for the channels that the map needs, then for more: devices offer fixed counts."""
+        wanted = array.stream_channels
+        for channels in range(wanted, MAX_CHANNELS + 1 if array.channels else wanted + 1):
+            pcm = self._request(array, channels)
+            if pcm.info()["channels"] >= wanted:
+                return pcm
+            pcm.close()
+        return self._request(array, wanted)
+
+    def _request(self, array: Array, channels: int) -> Any:
+        try:
+            return alsaaudio.PCM(
+                alsaaudio.PCM_CAPTURE,
+                alsaaudio.PCM_NONBLOCK,
+                device=self.device,
+                channels=channels,
+                rate=array.rate,
+                format=getattr(alsaaudio, f"PCM_FORMAT_{array.format}"),
+                periodsize=HOP_SAMPLES * max(round(array.rate / RATE), 1),
+                periods=PERIODS,
+            )
+        except alsaaudio.ALSAAudioError as error:
+            raise InputError(
+                f"cannot open the microphones: {error}; arecord -L lists the devices, and only "
+                "one program, run by a member of the audio group, can use each"
+            ) from None

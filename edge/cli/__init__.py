@@ -1,0 +1,40 @@
+"""The `posterboard` command. Each command imports what it needs when it runs, to start quickly."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from edge.cli import box, files, lab
+from edge.errors import InputError
+
+# The matrices are small, so more threads would only spin. NumPy reads these when it loads.
+THREAD_LIMITS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
+
+app = typer.Typer(
+    help="Who is speaking at a poster, from a microphone array and head poses.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (box.run, lab.demo, files.diarize, files.locate, lab.simulate, lab.train):
+    app.command()(command)
+
+
+def main() -> None:
+    os.environ.update(dict.fromkeys(THREAD_LIMITS, "1"))
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("posterboard: %(message)s"))
+    log = logging.getLogger("edge")
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+
+    try:
+        sys.exit(app(sys.argv[1:] or ["--help"], "posterboard", standalone_mode=False))
+    except typer.TyperException as error:
+        problem = f"{error.format_message().rstrip('.')}; see --help"
+    except (InputError, OSError) as error:
+        problem = str(error)
+    log.error("%s", " ".join(problem.split("\n")))
+    sys.exit(2)

@@ -1,0 +1,20 @@
+"""The one exception that is meant for users."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class InputError(Exception):
+    """A file, setting or device is unusable. The message names the cause and the remedy."""
+
+
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    """Around imports that only an optional part of the installation provides."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"{error.name} is not installed; in the posterboard checkout, run: "
+            f"pip install '.[{extra}]'"
+        ) from None

@@ -1,0 +1,100 @@
+"""What the core reports. Every time is in seconds from the first sample."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from edge.units import Point
+
+Role = Literal["presenter", "audience"]
+ROLES: tuple[Role, ...] = ("presenter", "audience")
+Ending = Literal["quiet", "length", "stopped"]
+
+
+@dataclass(frozen=True)
+class Person:
+    person: str
+    role: Role
+    seen: bool
+    position: Point | None  # unknown for someone who has only been heard
+    azimuth: float
+    gaze_target: str | None  # "poster", "elsewhere" or a person; unknown while unseen
+    probability: float  # that they are speaking
+
+
+@dataclass(frozen=True)
+class People:
+    """Everyone at the board, once a tick."""
+
+    time: float
+    people: tuple[Person, ...]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Each person's log-odds of speaking at one moment."""
+
+    time: float
+    scores: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Opening:
+    """Identifies a conversation: its place in the stream, and when it began."""
+
+    number: int
+    start: float
+
+
+@dataclass(frozen=True)
+class Speaking:
+    conversation: Opening
+    person: str
+    role: Role
+    speaking: bool
+    time: float
+    azimuth: float
+
+
+@dataclass(frozen=True)
+class Segment:
+    """One person's speech, with short pauses bridged."""
+
+    conversation: Opening
+    person: str
+    role: Role
+    kind: Literal["speech", "backchannel"]
+    start: float
+    end: float
+    azimuth: float
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Turn:
+    """The time for which one person holds the floor."""
+
+    person: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Talk:
+    seconds: float = 0.0
+    segments: int = 0
+    backchannels: int = 0
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """Sent when a conversation closes."""
+
+    conversation: Opening
+    end: float
+    reason: Ending
+    roles: dict[str, Role]
+    turns: tuple[Turn, ...]
+    talk: dict[str, Talk]
+
+
+Event = People | Scores | Speaking | Segment | Conversation

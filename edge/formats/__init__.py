@@ -1,0 +1,1 @@
+"""The text files that people bring and take away."""

@@ -1,0 +1,81 @@
+"""Reading board.toml, and saying in one line what is wrong with it."""
+
+import tomllib
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from edge.config import Config, Section
+from edge.errors import InputError
+from edge.formats.text import reading
+
+MAX_CHARACTERS = 1_000_000
+PATH_KEYS = {
+    "board": ("state_dir",),
+    "mqtt": ("ca_file", "cert_file", "key_file", "password_file"),
+    "updates": ("root",),
+}
+
+
+def read_config(path: Path) -> Config:
+    with reading(path) as file:
+        text = file.read(MAX_CHARACTERS + 1)
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"{path} is over 1 MB, so it is not a board.toml")
+    try:
+        document = tomllib.loads(text)
+        _anchor_paths(document, path.parent)
+        return Config.model_validate(document)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None
+    except ValidationError as error:
+        # A misspelt key is usually the cause of whatever else is missing.
+        first = min(error.errors(), key=lambda e: e["type"] != "extra_forbidden")
+        raise InputError(f"{path}: {_explain(first)}") from None
+
+
+def _anchor_paths(document: dict[str, Any], folder: Path) -> None:
+    """A relative path means beside board.toml, wherever the command is run from."""
+    for name, keys in PATH_KEYS.items():
+        section = document.get(name)
+        for key in keys:
+            if isinstance(section, dict) and isinstance(section.get(key), str):
+                section[key] = folder / Path(section[key]).expanduser()
+
+
+def _explain(error: ErrorDetails) -> str:
+    names = [part for part in error["loc"] if isinstance(part, str)]
+    where = " ".join([f"[{names[0]}]", *names[1:]])
+    if error["type"] == "extra_forbidden":
+        return _unknown_key(names)
+    if where == "[camera]" and error["type"] == "tuple_type":
+        return "write [[camera]], with double brackets, for each camera"
+    if names[-1] in ("mics", "position", "centre") and error["type"] in (
+        "missing",
+        "too_long",
+        "tuple_type",
+    ):
+        each = "a list with each mic as " if names[-1] == "mics" else ""
+        return f"{where} must be {each}[x, y, z] in metres"
+    if error["type"] == "model_type":
+        return f"{where} must be a section with keys under it"
+    return f"{where}: {error['msg'].removeprefix('Value error, ')}"
+
+
+def _unknown_key(names: list[str]) -> str:
+    sections = {
+        name: list(kind.model_fields)
+        for name, field in Config.model_fields.items()
+        for kind in (field.annotation, *get_args(field.annotation))
+        if isinstance(kind, type) and issubclass(kind, Section)
+    }
+    *parent, key = names
+    known = sections[parent[0]] if parent else list(sections)
+    problem = f"unknown key {key!r}" + (f" in [{parent[0]}]" if parent else "")
+    homes = [f"[{name}]" for name, keys in sections.items() if key in keys]
+    if homes:
+        return f"{problem}; it belongs under {' or '.join(homes)}"
+    return f"{problem}; did you mean {get_close_matches(key.lower(), known, 1, cutoff=0)[0]!r}?"

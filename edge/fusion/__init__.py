@@ -1,0 +1,1 @@
+"""Each person's acoustic and gaze features, and the model that scores them."""

@@ -1,0 +1,1 @@
+"""Simulation and training. Nothing that runs on the box imports this."""

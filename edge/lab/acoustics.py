@@ -1,0 +1,75 @@
+"""Rendered sound at an array: talkers in a room, by pyroomacoustics, and a crowd all around."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyroomacoustics as pra
+from scipy import signal
+
+from edge.units import RATE, SOUND_SPEED, Floats
+
+REFLECTION_ORDER = 18
+# It moves the direct source too, so it is kept to what a mouth differs from a head's centre.
+IMAGE_JITTER_METRES = 0.02
+# A voice radiates all round at low frequencies and forwards at high ones.
+CROSSOVER_HERTZ = 900
+TREBLE_OMNI_SHARE = 0.62
+
+
+@dataclass(frozen=True)
+class Room:
+    size: Floats
+    origin: Floats  # where the board's origin lies in the room
+    absorption: float
+
+    @classmethod
+    def random(cls, rng: np.random.Generator) -> "Room":
+        width, ahead, behind = rng.uniform([8.5, 4, 0.25], [16, 10, 3.5])
+        size = np.array([width, ahead + behind, rng.uniform(2.7, 5)])
+        origin = np.array([rng.uniform(4.2, width - 4.2), behind, 0])
+        absorption, _ = pra.inverse_sabine(rng.uniform(0.35, 0.95), size)
+        return cls(size, origin, absorption)
+
+    def response(
+        self, mics: Floats, mouth: Floats, facing: float, pitch: float, seed: int
+    ) -> Floats:
+        """Impulse responses (mics, samples) from a talker who faces this way."""
+        aim = pra.directivities.DirectionVector(facing % 360, float(np.clip(90 - pitch, 0, 180)))
+        bands = []
+        for pattern in (None, pra.directivities.CardioidFamily(aim, p=TREBLE_OMNI_SHARE)):
+            # Jittered images avoid a perfect box's sweeping echoes; both bands need the same ones.
+            pra.random.seed(numpy=seed, libroom=seed)
+            room = pra.ShoeBox(
+                self.size,
+                fs=RATE,
+                max_order=REFLECTION_ORDER,
+                materials=pra.Material(self.absorption),
+                use_rand_ism=True,
+                max_rand_disp=IMAGE_JITTER_METRES,
+            )
+            room.add_microphone_array((mics + self.origin).T)
+            inside = np.clip(mouth + self.origin, 0.1, self.size - 0.1)
+            room.add_source(inside, directivity=pattern)
+            room.compute_rir()
+            bands.append([responses[0] for responses in room.rir])
+        length = min(len(response) for band in bands for response in band)
+        bass, treble = (np.array([response[:length] for response in band]) for band in bands)
+        low_pass = signal.butter(2, CROSSOVER_HERTZ, fs=RATE, output="sos")
+        return np.asarray(treble + signal.sosfiltfilt(low_pass, bass - treble), np.float32)
+
+
+def add_sound(mix: Floats, dry: Floats, response: Floats, start: int) -> None:
+    """Add `dry`, heard through `response`, to `mix` (mics, samples) from sample `start`."""
+    wet = signal.oaconvolve(response, dry[None].astype(np.float32), axes=1)
+    wet = wet[:, : mix.shape[1] - start]
+    mix[:, start : start + wet.shape[1]] += wet
+
+
+def from_all_around(signals: Floats, mics: Floats) -> Floats:
+    """Mix unrelated `signals` (mics, samples) into what a diffuse field would put on the array."""
+    stft = signal.ShortTimeFFT(signal.windows.hann(1024, sym=False) ** 0.5, 512, RATE)
+    gaps = np.linalg.norm(mics[:, None] - mics, axis=-1)
+    coherence = np.sinc(2 * stft.f[:, None, None] * gaps / SOUND_SPEED)
+    mixing = np.linalg.cholesky(coherence + 1e-6 * np.eye(len(mics)))
+    spectra = mixing @ stft.stft(signals).swapaxes(0, 1)
+    return np.asarray(stft.istft(spectra.swapaxes(0, 1), k1=signals.shape[1]), np.float32)

@@ -1,0 +1,120 @@
+"""A generated conversation, through the real service and a broker, as a subscriber sees it."""
+
+import json
+import logging
+import tempfile
+import threading
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.enums import CallbackAPIVersion
+
+from edge.appliance.service import serve
+from edge.appliance.sources import replaying
+from edge.config import Array, Board, Config, Mqtt
+from edge.errors import InputError
+from edge.formats.rttm import Speech
+from edge.lab.broker import HOST, embedded_broker
+from edge.lab.scene import Setting, render
+from edge.lab.scripts import Look, Script
+from edge.lab.voices import synthetic_voice
+from edge.recording import open_recording
+from edge.updates.bundle import load_bundle
+
+log = logging.getLogger(__name__)
+
+WAIT_SECONDS = 10
+# A talk, two questions and two murmurs of agreement. It is only ever played, never trained on.
+SCRIPT = Script(
+    "the demo's script",
+    seconds=32,
+    people=["presenter", "first", "second"],
+    speech=[
+        Speech(1.0, 5.5, "presenter"),
+        Speech(5.9, 6.5, "first"),
+        Speech(6.8, 10.5, "presenter"),
+        Speech(11.3, 14.5, "second"),
+        Speech(15.1, 20.0, "presenter"),
+        Speech(20.3, 20.9, "second"),
+        Speech(21.3, 23.0, "presenter"),
+        Speech(23.6, 26.4, "first"),
+        Speech(27.0, 31.0, "presenter"),
+    ],
+    looks=[
+        Look(4.0, 7.0, "presenter", "first"),
+        Look(10.0, 17.0, "presenter", "second"),
+        Look(10.5, 18.0, "second", "presenter"),
+        Look(12.0, 14.5, "first", "second"),
+        Look(22.5, 29.0, "first", "presenter"),
+        Look(23.5, 29.0, "presenter", "first"),
+    ],
+)
+
+
+def render_demo(folder: Path, seed: int, array: Array | None = None) -> None:
+    rng = np.random.default_rng(seed)
+    setting = Setting(array or Array(preset="minidsp-uma8"), snr_db=20)
+    render(folder, SCRIPT, setting, [synthetic_voice(rng) for _ in range(6)], rng)
+
+
+def run_demo(fast: bool, seed: int) -> None:
+    with tempfile.TemporaryDirectory() as scratch, embedded_broker() as port:
+        folder = Path(scratch) / "demo"
+        log.info("rendering a presenter and two visitors, with synthetic voices")
+        render_demo(folder, seed)
+        config = Config(board=Board(id="demo", state_dir=folder), mqtt=Mqtt(host=HOST, port=port))
+        recording = open_recording(folder, config)
+        subscriber = _Subscriber(port)
+        try:
+            with replaying(recording, fast) as source:
+                serve(recording.config, load_bundle(), source, threading.Event())
+            if not subscriber.saw_the_end.wait(WAIT_SECONDS):
+                raise InputError("the subscriber never received the end of the conversation")
+        finally:
+            subscriber.close()
+
+
+class _Subscriber:
+    """Knows only what any other MQTT client would."""
+
+    def __init__(self, port: int) -> None:
+        self.saw_the_end = threading.Event()
+        subscribed = threading.Event()
+        self._client = client = Client(CallbackAPIVersion.VERSION2)
+        client.on_subscribe = lambda *_: subscribed.set()
+        client.on_message = lambda _c, _u, message: self._show(message)
+        client.connect(HOST, port)
+        client.subscribe([("posterboard/+/segment", 1), ("posterboard/+/conversation", 1)])
+        client.loop_start()
+        subscribed.wait(WAIT_SECONDS)
+
+    def close(self) -> None:
+        self._client.disconnect()
+        self._client.loop_stop()
+
+    def _show(self, message: MQTTMessage) -> None:
+        payload = json.loads(message.payload)
+        is_segment = message.topic.endswith("/segment")
+        print(
+            message.topic, _segment(payload) if is_segment else _conversation(payload), flush=True
+        )
+        if not is_segment:
+            self.saw_the_end.set()
+
+
+def _segment(payload: dict[str, Any]) -> str:
+    return (
+        "{start:5.1f} to {end:4.1f} s  {person}  {role:9}  {kind:11}  "
+        "at {azimuth:3.0f} degrees  confidence {confidence:.2f}"
+    ).format(**payload)
+
+
+def _conversation(payload: dict[str, Any]) -> str:
+    people = (
+        f"\n  {name}  {payload['roles'][name]:9}  {talk['talk_seconds']:4.1f} s of talk, "
+        f"turns: {talk['turns']}, backchannels: {talk['backchannels']}"
+        for name, talk in payload["summary"]["people"].items()
+    )
+    return f" {payload['duration']:.1f} s" + "".join(people)

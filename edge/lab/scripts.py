@@ -1,0 +1,96 @@
+"""What happens in a rendered scene: who speaks when and who looks where, from real meetings."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import NamedTuple
+
+from edge.errors import InputError
+from edge.formats.rttm import Speech, read_rttm
+from edge.formats.table import read_table
+
+GAZE_COLUMNS = ("meeting", "speaker", "start", "end", "target")
+# A stretch of a meeting stands in for a poster talk when one person has this share of the speech.
+PRESENTER_SHARE = (0.5, 0.93)
+LEAST_SPEECH_SHARE = 0.45
+WINDOW_SHIFT_SECONDS = 10
+
+
+class Look(NamedTuple):
+    start: float
+    end: float
+    person: str
+    target: str  # a person, or a thing as the labels name it
+
+
+@dataclass(frozen=True)
+class Script:
+    source: str
+    seconds: float
+    people: list[str]  # the presenter first
+    speech: list[Speech]
+    looks: list[Look]
+
+    def only(self, people: Collection[str]) -> "Script":
+        return Script(
+            self.source,
+            self.seconds,
+            [person for person in self.people if person in people],
+            [speech for speech in self.speech if speech.person in people],
+            [look for look in self.looks if look.person in people],
+        )
+
+
+def by_talk(speech: list[Speech]) -> dict[str, float]:
+    """Seconds of speech for each person, the most talkative first."""
+    talk: dict[str, float] = defaultdict(float)
+    for start, end, person in speech:
+        talk[person] += end - start
+    return dict(sorted(talk.items(), key=lambda item: -item[1]))
+
+
+def read_scripts(
+    rttm_folder: Path, gaze_file: Path, seconds: float, exclude: Collection[str]
+) -> dict[str, list[Script]]:
+    """For each meeting with both kinds of label, the stretches in which one person leads."""
+    looks = defaultdict(list)
+    for row in read_table(gaze_file, GAZE_COLUMNS):
+        look = Look(row.number("start"), row.number("end"), row.name("speaker"), row.name("target"))
+        looks[row.name("meeting")].append(look)
+    scripts = {}
+    for path in sorted(rttm_folder.glob("*.rttm")):
+        wanted = path.stem in looks and not any(fnmatch(path.stem, each) for each in exclude)
+        if wanted and (found := _stretches(path.stem, read_rttm(path), looks[path.stem], seconds)):
+            scripts[path.stem] = found
+    if not scripts:
+        raise InputError(
+            f"no MEETING.rttm in {rttm_folder} has both gaze labels in {gaze_file} and "
+            f"{seconds:g} s in which one person leads the talk; check the names, or lower --seconds"
+        )
+    return scripts
+
+
+def _stretches(name: str, speech: list[Speech], looks: list[Look], seconds: float) -> list[Script]:
+    everyone = list(by_talk(speech))
+    found = []
+    for start in range(0, int(max(look.end for look in looks) - seconds) + 1, WINDOW_SHIFT_SECONDS):
+        said = [
+            Speech(max(a - start, 0), min(b - start, seconds), person)
+            for a, b, person in speech
+            if min(b - start, seconds) - max(a - start, 0) > 0.05
+        ]
+        talk = by_talk(said)
+        total = sum(talk.values())
+        if total < LEAST_SPEECH_SHARE * seconds:
+            continue
+        if PRESENTER_SHARE[0] < max(talk.values()) / total < PRESENTER_SHARE[1]:
+            seen = [
+                look._replace(start=max(look.start - start, 0), end=look.end - start)
+                for look in looks
+                if look.end > start and look.start < start + seconds
+            ]
+            people = [*talk, *(person for person in everyone if person not in talk)]
+            found.append(Script(f"{name} from {start} s", seconds, people, said, seen))
+    return found

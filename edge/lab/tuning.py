@@ -1,0 +1,87 @@
+"""Chooses the decoder's settings on development recordings, by coordinate descent."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from edge.events import ROLES
+from edge.inference import Model
+from edge.lab.examples import Labelled
+from edge.lab.workers import Workers
+from edge.pipeline import LAG_TICKS
+from edge.turns.decoder import Decoder, DecoderSettings
+from edge.turns.prior import RolePrior
+from edge.units import TICK_STEPS, Bools, Floats
+
+# How far each setting moves in one try. All but the bias stay positive.
+MOVES = {
+    "bias": 0.3,
+    "switch_cost": 2.0,
+    "holder_bonus": 0.3,
+    "limit": 0.75,
+    "insertion_penalty": 3.0,
+    "prior_scale": 1.0,
+}
+ROUNDS = 2
+# Visitors speak little and matter most, so their errors count for more.
+VISITOR_MISS_WEIGHT = 1.5
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A development recording's ticks: names, roles, log-odds and the truth (people, steps)."""
+
+    ticks: list[tuple[tuple[str, ...], tuple[int, ...]]]
+    scores: Floats
+    truth: Bools
+
+    @classmethod
+    def of(cls, recording: Labelled, log_odds: Floats) -> "Scored":
+        ticks = [(names, tuple(map(recording.role, names))) for names in recording.ticks]
+        truth = recording.examples.speaking
+        return cls(ticks, log_odds.reshape(-1, TICK_STEPS), truth.reshape(-1, TICK_STEPS))
+
+
+def tune_decoder(
+    recordings: list[Scored], prior: bytes, workers: Workers
+) -> tuple[DecoderSettings, float]:
+    """The best settings found, and their weighted error over the time that people speak."""
+    speech = sum(int(recording.truth.sum()) for recording in recordings)
+    tried: dict[DecoderSettings, float] = {}
+
+    def error(settings: DecoderSettings) -> float:
+        if settings not in tried:
+            wrong = workers.map(partial(_wrong_steps, prior, settings), recordings)
+            tried[settings] = sum(wrong) / speech
+        return tried[settings]
+
+    best = DecoderSettings()
+    for name, move in workers.progress("Tuning", [*MOVES.items()] * ROUNDS):
+        for signed in (move, -move):
+            while (value := round(getattr(best, name) + signed, 3)) > 0 or name == "bias":
+                if error(trial := replace(best, **{name: value})) >= error(best):
+                    break
+                best = trial
+    return best, error(best)
+
+
+def _wrong_steps(prior: bytes, settings: DecoderSettings, recording: Scored) -> float:
+    """Missed, invented and confused speech as DER counts them, in steps."""
+    decoder = Decoder(RolePrior(Model(prior), len(ROLES)), settings, LAG_TICKS * TICK_STEPS)
+    firsts = np.cumsum([0, *(len(names) for names, _ in recording.ticks)])[:-1]
+    decisions = []
+    for first, (names, roles) in zip(firsts, recording.ticks, strict=True):
+        decisions += decoder.push(names, roles, recording.scores[first : first + len(names)])
+    decisions += decoder.finish()
+    found = np.array(
+        [
+            [name in step.speaking for step in decisions[n * TICK_STEPS : (n + 1) * TICK_STEPS]]
+            for n, (names, _) in enumerate(recording.ticks)
+            for name in names
+        ]
+    )
+    missed, invented = recording.truth & ~found, found & ~recording.truth
+    wrong = np.maximum(*(np.add.reduceat(kind, firsts, dtype=int) for kind in (missed, invented)))
+    visitors = np.concatenate([roles for _, roles in recording.ticks]) == ROLES.index("audience")
+    return float(wrong.sum() + (VISITOR_MISS_WEIGHT - 1) * missed[visitors].sum())

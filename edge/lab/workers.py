@@ -1,0 +1,31 @@
+"""Spreads the lab's long jobs over every core, with progress on standard error."""
+
+import multiprocessing
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import track
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+class Workers:
+    def __init__(self) -> None:
+        # Forking a process that has run ONNX Runtime or OpenMP can deadlock.
+        self._pool = ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn"))
+
+    def map(
+        self, work: Callable[[Job], Result], jobs: Sequence[Job], title: str | None = None
+    ) -> list[Result]:
+        results = self._pool.map(work, jobs)
+        return list(self.progress(title, results, len(jobs)) if title else results)
+
+    @staticmethod
+    def progress(title: str, items: Iterable[Job], total: int | None = None) -> Iterable[Job]:
+        return track(items, title, total, console=Console(stderr=True))
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)

@@ -1,0 +1,129 @@
+"""The pure streaming core: samples and sightings in, events out.
+
+It has no thread, socket, device or clock. Its output does not depend on how the input is cut into
+blocks, provided that no sighting comes later than the sound of its moment.
+"""
+
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from edge.audio.health import Health
+from edge.audio.intake import Intake
+from edge.config import Config
+from edge.events import ROLES, Event, People, Person, Scores
+from edge.fusion.scoring import Smoother, score
+from edge.observer import Observation, Observer
+from edge.turns.conversations import Conversations
+from edge.turns.decoder import Decision, Decoder
+from edge.turns.prior import RolePrior
+from edge.turns.roles import Roles
+from edge.units import (
+    HOP_SAMPLES,
+    RATE,
+    STEP_HOPS,
+    STEP_SECONDS,
+    TICK_HOPS,
+    TICK_SECONDS,
+    TICK_STEPS,
+    Floats,
+)
+from edge.updates.bundle import Bundle
+from edge.vision.heads import Head
+
+# Every decision waits this long for the sound that follows it.
+LAG_TICKS = 3
+
+
+class Pipeline:
+    def __init__(
+        self, config: Config, bundle: Bundle, rate: int = RATE, max_heard: int | None = None
+    ) -> None:
+        self._intake = Intake(len(config.require_array().mics), rate, TICK_HOPS)
+        self._observer = Observer(config, max_heard)
+        self._fusion = bundle.fusion
+        self._smoother = Smoother(LAG_TICKS)
+        prior = RolePrior(bundle.prior, len(ROLES))
+        self._decoder = Decoder(prior, bundle.manifest.decoder, LAG_TICKS * TICK_STEPS)
+        self._roles = Roles()
+        self._conversations = Conversations(self._roles)
+        self._undecided: deque[Observation] = deque()
+        self._speakers: frozenset[str] = frozenset()
+
+    @property
+    def health(self) -> Health:
+        return self._observer.front.health
+
+    @property
+    def faults_so_far(self) -> list[str]:
+        return self._observer.front.faults_so_far
+
+    def push(self, samples: Floats, heads: Iterable[Head] = ()) -> list[Event]:
+        """Take any number of (samples, mics), and sightings in order of time."""
+        self._observer.see(heads)
+        return [event for chunk in self._intake.push(samples) for event in self._tick(chunk)]
+
+    def finish(self) -> list[Event]:
+        """End the stream: decide what is left, and close the conversation."""
+        chunks = self._intake.finish(pad_samples=STEP_HOPS * HOP_SAMPLES)
+        events = [event for chunk in chunks for event in self._tick(chunk)]
+        decisions = iter(self._decoder.finish())
+        for ticks_left in range(LAG_TICKS, 0, -1):
+            smoothed = self._smoother.push((), np.zeros((0, TICK_STEPS)))
+            if len(self._undecided) == ticks_left:
+                events += self._report(self._undecided.popleft(), smoothed, decisions)
+        return events + self._conversations.close("stopped")
+
+    def run(self, feed: Iterable[tuple[Floats, Iterable[Head]]]) -> Iterator[Event]:
+        for samples, heads in feed:
+            yield from self.push(samples, heads)
+        yield from self.finish()
+
+    def _tick(self, chunk: Floats) -> list[Event]:
+        seen = self._observer.tick(chunk, self._roles.presenter, self._speakers)
+        self._roles.update({person.name: person.beside for person in seen.people}, TICK_SECONDS)
+        names = tuple(person.name for person in seen.people)
+        roles = tuple(ROLES.index(self._roles.of(name)) for name in names)
+        scores = score(self._fusion, seen.acoustic, seen.gaze, roles)
+        smoothed = self._smoother.push(names, scores)
+        decisions = self._decoder.push(names, roles, scores)
+        self._undecided.append(seen)
+        return (
+            self._report(self._undecided.popleft(), smoothed, iter(decisions)) if decisions else []
+        )
+
+    def _report(
+        self, seen: Observation, smoothed: dict[str, list[float]], decisions: Iterator[Decision]
+    ) -> list[Event]:
+        """The events of one tick whose steps have been decided."""
+        people = {
+            each.name: Person(
+                each.name,
+                self._roles.of(each.name),
+                each.seen,
+                each.position,
+                each.azimuth,
+                each.gaze_target,
+                probability=0.5 + 0.5 * math.tanh(sum(smoothed[each.name]) / TICK_STEPS / 2),
+            )
+            for each in seen.people
+        }
+        beside = {each.name: each.beside for each in seen.people}
+        events: list[Event] = []
+        for n, decision in zip(range(TICK_STEPS), decisions, strict=False):
+            start = round((seen.first_step + n) * STEP_SECONDS, 3)
+            end = min(round(start + STEP_SECONDS, 3), math.floor(self._intake.seconds * 1e3) / 1e3)
+            if 0 <= start < end:
+                events.append(
+                    Scores((start + end) / 2, {name: smoothed[name][n] for name in people})
+                )
+                events += self._conversations.step(start, end, decision, people, beside)
+                self._roles.credit(sorted(decision.speaking), STEP_SECONDS)
+                self._speakers = decision.speaking
+        if events:
+            events.append(
+                People((seen.first_step + TICK_STEPS / 2) * STEP_SECONDS, (*people.values(),))
+            )
+        return events

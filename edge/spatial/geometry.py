@@ -1,0 +1,69 @@
+"""Directions and steering vectors in the board's frame: metres, and degrees from +x."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from edge.units import SOUND_SPEED, Complexes, Floats
+
+# Far enough that no array can tell the wavefront from a plane.
+FAR_METRES = 1e4
+
+
+def rotation(yaw: float, pitch: float, roll: float) -> Floats:
+    """Roll about y, then pitch about x (which lifts +y), then yaw about z."""
+    angles = np.radians([yaw, pitch, roll])
+    (cy, cp, cr), (sy, sp, sr) = np.cos(angles), np.sin(angles)
+    about_z = np.array([[cy, -sy, 0], [sy, cy, 0], [0, 0, 1]])
+    about_x = np.array([[1, 0, 0], [0, cp, -sp], [0, sp, cp]])
+    about_y = np.array([[cr, 0, sr], [0, 1, 0], [-sr, 0, cr]])
+    return np.asarray(about_z @ about_x @ about_y)
+
+
+def direction(azimuth: ArrayLike, elevation: ArrayLike = 0.0) -> Floats:
+    """Unit vectors (..., 3)."""
+    around, up = np.broadcast_arrays(np.radians(azimuth), np.radians(elevation))
+    return np.stack([np.cos(around) * np.cos(up), np.sin(around) * np.cos(up), np.sin(up)], -1)
+
+
+def azimuth_of(vectors: Floats) -> Floats:
+    return np.asarray(np.degrees(np.arctan2(vectors[..., 1], vectors[..., 0])) % 360)
+
+
+def turn_between(start: ArrayLike, end: ArrayLike) -> Floats:
+    """The signed turn from one azimuth to another, within 180 degrees."""
+    return np.asarray((np.subtract(end, start) + 180.0) % 360 - 180)
+
+
+def aperture(mics: Floats) -> float:
+    return float(np.linalg.norm(mics[:, None] - mics, axis=-1).max())
+
+
+def spans(mics: Floats) -> tuple[Floats, Floats]:
+    """How far the microphones spread along their principal axes, widest first, and those axes."""
+    centred = mics - mics.mean(0)
+    variances, axes = np.linalg.eigh(centred.T @ centred / len(mics))
+    return np.sqrt(variances.clip(0))[::-1], axes.T[::-1]
+
+
+def scan_azimuths(mics: Floats) -> Floats:
+    """The whole degrees that these microphones can tell apart, in order.
+
+    An array that is a line when seen from above hears mirror images alike, so only the half
+    circle on the room's side of it is scanned.
+    """
+    (long, short), axes = spans(mics[:, :2])
+    if short > 0.03 * long:
+        return np.arange(360.0)
+    along = (round(float(azimuth_of(axes[0]))) + 90) % 180 - 90
+    return (along + np.arange(181.0)) % 360
+
+
+def steering(mics: Floats, points: Floats, hertz: Floats) -> Complexes:
+    """Unit steering vectors (bins, mics, points) for sources at `points` (points, 3)."""
+    paths = np.linalg.norm(points - mics[:, None], axis=-1)
+    delays = ((paths - paths.mean(0)) / SOUND_SPEED).astype(np.float32)
+    phases = (-2 * np.pi * hertz).astype(np.float32)[:, None, None] * delays
+    vectors = np.empty(phases.shape, np.complex64)
+    vectors.real, vectors.imag = np.cos(phases), np.sin(phases)
+    vectors *= np.float32(len(mics) ** -0.5)
+    return vectors

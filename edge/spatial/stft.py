@@ -1,0 +1,35 @@
+"""A streaming short-time Fourier transform that remembers enough frames for MUSIC's blocks."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from edge.units import BLOCK_FRAMES, FRAME_SAMPLES, HOP_SAMPLES, RATE, Complexes, Floats
+
+# 118 bins from 312 Hz to 3,969 Hz.
+SPEECH_BINS = slice(10, 128)
+# A block's centre lies this many hops before the start of its newest hop.
+BLOCK_DELAY_HOPS = BLOCK_FRAMES // 2
+
+
+def hertz(bins: slice) -> Floats:
+    return np.fft.rfftfreq(FRAME_SAMPLES, 1 / RATE)[bins]
+
+
+class Stft:
+    """Frame n is centred on the start of hop n; silence precedes the first sample."""
+
+    def __init__(self, mics: int, bins: slice = SPEECH_BINS) -> None:
+        self._bins = bins
+        self._window = np.hanning(FRAME_SAMPLES + 1)[:-1].astype(np.float32)
+        self._samples = np.zeros((mics, FRAME_SAMPLES - HOP_SAMPLES), np.float32)
+        self._frames: Complexes = np.zeros((mics, BLOCK_FRAMES - 1, len(hertz(bins))), np.complex64)
+
+    def push(self, samples: Floats) -> Complexes:
+        """Whole hops (mics, samples) in; (mics, BLOCK_FRAMES - 1 + hops, bins) out."""
+        joined = np.concatenate([self._samples, samples], axis=1)
+        self._samples = joined[:, HOP_SAMPLES - FRAME_SAMPLES :]
+        frames = sliding_window_view(joined, FRAME_SAMPLES, axis=1)[:, ::HOP_SAMPLES]
+        # The scaled transform is the one that NumPy keeps in single precision throughout.
+        spectra = np.fft.rfft(frames * self._window, norm="ortho")[..., self._bins]
+        self._frames = np.concatenate([self._frames[:, 1 - BLOCK_FRAMES :], spectra], axis=1)
+        return self._frames

@@ -1,0 +1,1 @@
+"""From scores to segments, turns and conversations."""

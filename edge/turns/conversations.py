@@ -1,0 +1,65 @@
+"""Opens and closes conversations around the decoder's steps."""
+
+from collections.abc import Mapping
+
+from edge.events import Conversation, Ending, Event, Opening, Person, Role
+from edge.turns.decoder import Decision
+from edge.turns.roles import Roles
+from edge.turns.segments import Segmenter
+
+QUIET_SECONDS = 30.0
+CUT_AT_PAUSE_SECONDS = 30 * 60.0
+# Where the sound never pauses, a conversation must still end, or nothing would be reported.
+CUT_ANYWHERE_SECONDS = 35 * 60.0
+
+
+class Conversations:
+    def __init__(self, roles: Roles) -> None:
+        self._roles = roles
+        self._count = 0
+        self._segmenter: Segmenter | None = None
+        self._last_activity = 0.0
+        self._beside: dict[str, float] = {}
+
+    def step(
+        self,
+        start: float,
+        end: float,
+        decision: Decision,
+        people: Mapping[str, Person],
+        beside: Mapping[str, float],
+    ) -> list[Event]:
+        # Only a camera can tell that a silent visitor is still there.
+        standing = [name for name, person in people.items() if person.seen]
+        active = decision.speaking or any(people[name].role == "audience" for name in standing)
+        if self._segmenter is None:
+            if not active:
+                return []
+            self._count += 1
+            self._segmenter = Segmenter(Opening(self._count, start))
+        if active:
+            self._last_activity = end
+            self._beside.update({name: beside[name] for name in [*standing, *decision.speaking]})
+
+        events: list[Event] = [*self._segmenter.step(start, end, decision, people)]
+        length = end - self._segmenter.conversation.start
+        if end - self._last_activity >= QUIET_SECONDS:
+            events += self.close("quiet")
+        elif length >= (CUT_AT_PAUSE_SECONDS if self._segmenter.in_pause else CUT_ANYWHERE_SECONDS):
+            events += self.close("length")
+        return events
+
+    def close(self, reason: Ending) -> list[Event]:
+        segmenter, beside = self._segmenter, dict(sorted(self._beside.items()))
+        if segmenter is None:
+            return []
+        self._segmenter, self._beside = None, {}
+        events = segmenter.finish()
+        talk = segmenter.talk
+        seconds = {name: talk[name].seconds if name in talk else 0.0 for name in beside}
+        presenter = self._roles.choose(seconds, beside)
+        roles: dict[str, Role] = {n: "presenter" if n == presenter else "audience" for n in beside}
+        summary = Conversation(
+            segmenter.conversation, self._last_activity, reason, roles, (*segmenter.turns,), talk
+        )
+        return [*events, summary]

@@ -1,0 +1,58 @@
+"""Who presents: inferred from who talks and who stands beside the poster, never from a name."""
+
+from collections.abc import Iterable, Mapping
+
+from edge.events import Role
+
+# The presenter stands 55 to 75 degrees off the poster's axis, and visitors mostly within 45.
+BESIDE_DEGREES = (38.0, 55.0)
+# Standing beside the poster is worth this much talk, and doubles what one says.
+HEAD_START_SECONDS = 3.0
+LEAST_CLAIM_SECONDS = 2.0
+# A challenger needs this many times the presenter's claim.
+INCUMBENCY = 1.25
+PRESENT_HALF_LIFE_SECONDS = 180.0
+ABSENT_HALF_LIFE_SECONDS = 20.0
+
+
+def besideness(azimuth: float) -> float:
+    """One where presenters stand, zero where visitors do."""
+    off_axis = abs((azimuth + 90) % 360 - 180)
+    low, high = BESIDE_DEGREES
+    return min(max((off_axis - low) / (high - low), 0.0), 1.0)
+
+
+class Roles:
+    def __init__(self) -> None:
+        self.presenter: str | None = None
+        self._talk: dict[str, float] = {}
+        self._beside: dict[str, float] = {}
+
+    def of(self, person: str) -> Role:
+        return "presenter" if person == self.presenter else "audience"
+
+    def credit(self, speakers: Iterable[str], seconds: float) -> None:
+        for person in speakers:
+            self._talk[person] = self._talk.get(person, 0.0) + seconds
+
+    def update(self, beside: Mapping[str, float], seconds: float) -> None:
+        """Let `seconds` pass, with the `besideness` of everyone who is present."""
+        for person in [*beside, *(self._talk.keys() - beside.keys())]:
+            present = person in beside
+            half_life = PRESENT_HALF_LIFE_SECONDS if present else ABSENT_HALF_LIFE_SECONDS
+            self._talk[person] = self._talk.get(person, 0.0) * 0.5 ** (seconds / half_life)
+            if not present and self._talk[person] < 0.1:
+                del self._talk[person]
+        self._beside = {p: beside.get(p, self._beside.get(p, 0.0)) for p in self._talk}
+        self.presenter = self.choose(self._talk, self._beside)
+
+    def choose(self, talk: Mapping[str, float], beside: Mapping[str, float]) -> str | None:
+        """The presenter, given seconds of talk. There is none until someone has a fair claim."""
+        claims = {
+            person: (seconds + HEAD_START_SECONDS * beside[person])
+            * (1 + beside[person])
+            * (INCUMBENCY if person == self.presenter else 1)
+            for person, seconds in talk.items()
+        }
+        best = max(claims, key=claims.__getitem__, default=None)
+        return best if best is not None and claims[best] >= LEAST_CLAIM_SECONDS else None

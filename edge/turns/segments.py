@@ -1,0 +1,116 @@
+"""Builds one conversation's segments and turns from the decoder's steps."""
+
+import cmath
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from edge.events import Opening, Person, Segment, Speaking, Talk, Turn
+from edge.turns.decoder import Decision
+
+BRIDGED_PAUSE_SECONDS = 0.3
+# Shorter speech during someone else's turn is a backchannel, whatever the decoder's floor does.
+SHORTEST_TURN_SECONDS = 0.8
+# Longer speech is never a backchannel, even if it fails to win the floor.
+LONGEST_BACKCHANNEL_SECONDS = 2.0
+# After this much silence the floor is free, and even one word takes it.
+FREE_FLOOR_SECONDS = 2.0
+
+
+@dataclass
+class _Open:
+    latest: Person
+    start: float
+    end: float
+    audible: bool = False
+    had_floor: bool = False
+    steps: int = 0
+    probability_sum: float = 0.0
+    bearing_sum: complex = 0j
+
+
+class Segmenter:
+    def __init__(self, conversation: Opening) -> None:
+        self.conversation = conversation
+        self.turns: list[Turn] = []
+        self.talk: dict[str, Talk] = {}
+        self._open: dict[str, _Open] = {}
+        self._last_speech = -math.inf
+
+    @property
+    def in_pause(self) -> bool:
+        return not self._open
+
+    def step(
+        self, start: float, end: float, decision: Decision, people: Mapping[str, Person]
+    ) -> list[Speaking | Segment]:
+        events: list[Speaking | Segment] = []
+        for name, segment in list(self._open.items()):
+            segment.latest = people.get(name, segment.latest)
+            if name not in decision.speaking:
+                events += self._set_audible(segment, False, segment.end)
+                if end - segment.end >= BRIDGED_PAUSE_SECONDS:
+                    events.append(self._close(name))
+        speakers = sorted(decision.speaking, key=lambda name: (name != decision.holder, name))
+        for name in speakers:
+            person = people[name]
+            segment = self._open.setdefault(name, _Open(person, start, end))
+            events += self._set_audible(segment, True, start)
+            segment.end = end
+            segment.steps += 1
+            segment.probability_sum += person.probability
+            segment.bearing_sum += cmath.rect(1, math.radians(person.azimuth))
+        if speakers:
+            self._pass_floor(speakers, decision.holder)
+            self._last_speech = end
+        return events
+
+    def finish(self) -> list[Speaking | Segment]:
+        events: list[Speaking | Segment] = []
+        for name, segment in list(self._open.items()):
+            events += [*self._set_audible(segment, False, segment.end), self._close(name)]
+        return events
+
+    def _pass_floor(self, speakers: list[str], holder: str | None) -> None:
+        """Start a new turn if one of this step's speakers has won one, and extend the last."""
+        turn = self.turns[-1] if self.turns else None
+        for name in speakers:
+            segment = self._open[name]
+            free = segment.start - self._last_speech >= FREE_FLOOR_SECONDS
+            lasting = segment.end - segment.start >= SHORTEST_TURN_SECONDS
+            opposed = turn is not None and turn.person in self._open
+            if free or (lasting and (name == holder or not opposed)):
+                if turn is None or turn.person != name:
+                    turn = Turn(name, max(segment.start, turn.end if turn else 0), segment.end)
+                    self.turns.append(turn)
+                break
+        if turn and turn.person in speakers:
+            segment = self._open[turn.person]
+            self.turns[-1], segment.had_floor = replace(turn, end=segment.end), True
+
+    def _set_audible(self, segment: _Open, audible: bool, time: float) -> list[Speaking]:
+        if segment.audible == audible:
+            return []
+        segment.audible, person = audible, segment.latest
+        return [
+            Speaking(self.conversation, person.person, person.role, audible, time, person.azimuth)
+        ]
+
+    def _close(self, name: str) -> Segment:
+        segment = self._open.pop(name)
+        seconds = segment.end - segment.start
+        backchannel = not segment.had_floor and seconds <= LONGEST_BACKCHANNEL_SECONDS
+        talk = self.talk.get(name, Talk())
+        self.talk[name] = Talk(
+            talk.seconds + seconds, talk.segments + 1, talk.backchannels + backchannel
+        )
+        return Segment(
+            self.conversation,
+            name,
+            segment.latest.role,
+            "backchannel" if backchannel else "speech",
+            segment.start,
+            segment.end,
+            azimuth=math.degrees(cmath.phase(segment.bearing_sum)) % 360,
+            confidence=segment.probability_sum / segment.steps,
+        )

@@ -1,0 +1,1 @@
+"""Heads: where people stand and what they face."""
