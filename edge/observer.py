@@ -11,7 +11,7 @@ from edge.fusion.gaze import GazeFeatures
 from edge.spatial.front import FrontEnd
 from edge.spatial.geometry import azimuth_of, direction
 from edge.spatial.listener import Listener
-from edge.spatial.tracks import DirectionTracks, strongest_peak
+from edge.spatial.tracks import DirectionTracks
 from edge.turns.roles import besideness
 from edge.units import TICK_SECONDS, TICK_STEPS, Floats, Point
 from edge.vision.gaze import ELSEWHERE, POSTER, UNSEEN, gaze_targets
@@ -21,6 +21,9 @@ from edge.vision.presence import Presence
 MAX_PEOPLE = 12
 # A voice is in the zone if the zone reaches any of these distances in its direction.
 REACHES_METRES = np.array([[0.7], [1.4], [2.1]])
+# A peak belongs to a seen person whose own spectrum reaches this share of it.
+EXPLAINED_SHARE = 0.6
+UNSEEN_DOUBT = 5.0
 THINGS = {POSTER: "poster", ELSEWHERE: "elsewhere", UNSEEN: None}
 
 
@@ -42,6 +45,7 @@ class Observation:
     people: tuple[Participant, ...]
     acoustic: Floats | None  # (people, steps, window), unless the microphones give no sound
     gaze: Floats  # (people, features)
+    mics: int  # how many work
 
 
 class Observer:
@@ -80,10 +84,12 @@ class Observer:
         places = dict(sorted([*joined.items(), *heard.items()][:MAX_PEOPLE]))
 
         sound = listener.hear(chunk, places)
-        if sound:
-            azimuth, height = strongest_peak(sound.azimuths, sound.spectrum)
-            if self._faces_zone(azimuth):
-                self._tracks.hear(now, azimuth, height, seen_azimuths)
+        if sound and self._faces_zone(sound.peak_azimuth):
+            # A line places a near head at another angle than the scan does, so compare heights too.
+            known = [h for name, h in zip(places, sound.heights, strict=True) if name in joined]
+            if max(known, default=0) < EXPLAINED_SHARE * sound.peak_height:
+                doubt = UNSEEN_DOUBT if presenter in joined and besideness(float(azimuth_of(joined[presenter]))) > .5 else 1.0
+                self._tracks.hear(now, sound.peak_azimuth, sound.peak_height, seen_azimuths, doubt)
 
         names = list(places)
         positions = np.array([*places.values()]).reshape(-1, 3)
@@ -103,7 +109,8 @@ class Observer:
             for n, name in enumerate(names)
         )
         gaze = self._gaze.update(names, targets, presenter)
-        return Observation(first_step, people, sound.windows if sound else None, gaze)
+        acoustic = sound.windows if sound else None
+        return Observation(first_step, people, acoustic, gaze, len(self.front.mics))
 
     def _faces_zone(self, azimuth: float) -> bool:
         points = self._listener.centre + REACHES_METRES * direction(azimuth)

@@ -86,7 +86,7 @@ class Pipeline:
         self._roles.update({person.name: person.beside for person in seen.people}, TICK_SECONDS)
         names = tuple(person.name for person in seen.people)
         roles = tuple(ROLES.index(self._roles.of(name)) for name in names)
-        scores = score(self._fusion, seen.acoustic, seen.gaze, roles)
+        scores = score(self._fusion, seen.acoustic, seen.gaze, roles, seen.mics)
         smoothed = self._smoother.push(names, scores)
         decisions = self._decoder.push(names, roles, scores)
         self._undecided.append(seen)

@@ -14,20 +14,21 @@ SILENT_LOG_ODDS = -12.0
 SMOOTHING_STEPS = 9
 
 
-def model_inputs(acoustic: Floats, gaze: Floats, roles: Sequence[int]) -> dict[str, NDArray[Any]]:
+def model_inputs(acoustic: Floats, gaze: Floats, roles: Sequence[int], mics: int) -> dict[str, NDArray[Any]]:
     """The fusion model's inputs for one tick: a row for each person at each step."""
     return {
         "acoustic": acoustic.reshape(-1, acoustic.shape[-1]),
         "gaze": gaze.repeat(TICK_STEPS, axis=0),
         "role": np.array(roles, np.int64).repeat(TICK_STEPS)[:, None],
+        "mics": np.full((len(roles) * TICK_STEPS, 1), mics, np.int64),
     }
 
 
-def score(model: Model, acoustic: Floats | None, gaze: Floats, roles: Sequence[int]) -> Floats:
+def score(model: Model, acoustic: Floats | None, gaze: Floats, roles: Sequence[int], mics: int) -> Floats:
     """Log-odds of speaking (people, steps)."""
     if acoustic is None or not roles:
         return np.full((len(roles), TICK_STEPS), SILENT_LOG_ODDS)
-    log_odds = model(**model_inputs(acoustic, gaze, roles))
+    log_odds = model(**model_inputs(acoustic, gaze, roles, mics))
     return np.where(np.isfinite(log_odds), log_odds, SILENT_LOG_ODDS).reshape(-1, TICK_STEPS)
 
 

@@ -2,19 +2,44 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edge.audio.intake import Intake
 from edge.errors import InputError
 from edge.events import ROLES
 from edge.formats.rttm import Speech, read_rttm
 from edge.fusion.scoring import model_inputs
-from edge.lab.model3 import Examples
 from edge.lab.scripts import by_talk
 from edge.observer import Observer
 from edge.recording import HEADS_NAME, REFERENCE_NAME, open_recording
-from edge.units import STEP_SECONDS, TICK_HOPS, TICK_STEPS
+from edge.units import STEP_SECONDS, TICK_HOPS, TICK_STEPS, Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Examples:
+    """A row for each person at each step: the model's inputs, and the truth."""
+
+    acoustic: Floats
+    gaze: Floats
+    role: Ints
+    mics: Ints
+    speaking: Bools
+    person: Ints  # the same for one person in one recording
+
+    @property
+    def inputs(self) -> dict[str, NDArray[Any]]:
+        return {name: getattr(self, name) for name in ("acoustic", "gaze", "role", "mics")}
+
+    def __getitem__(self, rows: Bools | Ints) -> "Examples":
+        return Examples(*(column[rows] for column in vars(self).values()))
+
+    @classmethod
+    def join(cls, parts: list["Examples"]) -> "Examples":
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
 
 @dataclass(frozen=True)
@@ -61,9 +86,9 @@ def read_labelled(folder: Path) -> Labelled | None:
                 steps = slice(seen.first_step + 1, seen.first_step + 1 + TICK_STEPS)
                 speaking = np.concatenate([truth.get(name, silent)[steps] for name in names])
                 ticks.append(names)
-                parts.append(
-                    Examples(**model_inputs(seen.acoustic, seen.gaze, roles), speaking=speaking)
-                )
+                person = np.repeat([crc32(f"{recording.name} {n}".encode()) for n in names], TICK_STEPS)
+                inputs = model_inputs(seen.acoustic, seen.gaze, roles, seen.mics)
+                parts.append(Examples(**inputs, speaking=speaking, person=person))
     if not parts or (truth and not truth.keys() & {name for names in ticks for name in names}):
         return None
     return Labelled(recording.audio.seconds, speech, presenter, ticks, Examples.join(parts))

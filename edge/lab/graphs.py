@@ -9,6 +9,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 # Old enough for every ONNX Runtime that the box accepts.
 OPSET, IR_VERSION = 17, 8
+INTEGERS = TensorProto.INT64
 
 
 class Graph:
@@ -21,7 +22,7 @@ class Graph:
         self._nodes: list[onnx.NodeProto] = []
 
     def input(self, name: str, width: int, integers: bool = False) -> str:
-        kind = TensorProto.INT64 if integers else TensorProto.FLOAT
+        kind = INTEGERS if integers else TensorProto.FLOAT
         self._inputs.append(helper.make_tensor_value_info(name, kind, ["n", width]))
         return name
 

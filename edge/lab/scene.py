@@ -44,7 +44,8 @@ def render(
     strangers = voices[len(script.people) :] or voices
 
     mix = _conversation(script, staging, room, mics, voices, rng)
-    level = float(mix.std()) or 1.0
+    last_word = max((speech.end for speech in script.speech), default=script.seconds)
+    level = float(mix[:, : round(last_word * RATE)].std()) or 1.0
     for n in range(setting.neighbours):
         _add_neighbour(mix, room, mics, strangers[n % len(strangers)], rng)
     mix += level * 10 ** (-setting.snr_db / 20) * _crowd(mics, mix.shape[1], strangers, rng)

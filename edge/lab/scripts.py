@@ -33,12 +33,13 @@ class Script:
     speech: list[Speech]
     looks: list[Look]
 
-    def only(self, people: Collection[str]) -> "Script":
+    def only(self, people: Collection[str], until: float) -> "Script":
+        """The same with just these people, who fall silent after `until`."""
         return Script(
             self.source,
             self.seconds,
             [person for person in self.people if person in people],
-            [speech for speech in self.speech if speech.person in people],
+            [each for each in self.speech if each.person in people and each.start < until],
             [look for look in self.looks if look.person in people],
         )
 

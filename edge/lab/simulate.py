@@ -83,7 +83,9 @@ def _render(job: _Job) -> Path:
     )
     folder = job.parent / f"{job.number:03}-{shape}{len(array.mics)}-{snr_db:.0f}dB"
     voices = [read_voice(job.voices[n]) for n in cast]
-    render(folder, job.script.only([presenter, *staying]), setting, voices, rng)
+    # A booth is often silent for long stretches, which a meeting never is.
+    until = job.script.seconds * (rng.uniform(0.5, 0.8) if rng.random() < 0.3 else 1)
+    render(folder, job.script.only([presenter, *staying], until), setting, voices, rng)
     return folder
 
 

@@ -79,7 +79,7 @@ def _gaze(
 ) -> Floats:
     """Vectors (poses, 3) from person n to what the labels say they look at."""
     own = positions[n]
-    gaze = np.array(poster.centre) - own
+    gaze: Floats = np.array(poster.centre) - own
     for start, end, person, target in script.looks:
         if person != script.people[n] or target == person:
             continue

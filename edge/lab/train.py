@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from edge.errors import InputError
 from edge.events import ROLES
 from edge.formats.text import writing
-from edge.lab.examples import Labelled, read_labelled
-from edge.lab.model3 import Examples, Model3
+from edge.lab.examples import Examples, Labelled, read_labelled
+from edge.lab.model3 import Model3
 from edge.lab.ngram import RoleTrigram, changes, floor_holders
 from edge.lab.splits import SPLITS, share
 from edge.lab.tuning import Scored, tune_decoder
@@ -53,7 +53,6 @@ def train(folders: list[Path], out: Path, *, version: int, seed: int, credit: st
         decoder, dev_error = tune_decoder(scored, prior.export(), workers)
 
     tests = dev_examples[rng.choice(len(dev_examples.role), SELF_TESTS)]
-    inputs = {name: getattr(tests, name) for name in ("acoustic", "gaze", "role")}
     history = rng.integers(len(ROLES) + 1, size=(SELF_TESTS, 2))
     graphs = {FUSION_NAME: fusion.export(), PRIOR_NAME: prior.export()}
     manifest = Manifest(
@@ -72,7 +71,7 @@ def train(folders: list[Path], out: Path, *, version: int, seed: int, credit: st
             "dev_weighted_error": round(dev_error, 4),
         },
         files={
-            FUSION_NAME: _describe(graphs[FUSION_NAME], inputs, fusion(tests)),
+            FUSION_NAME: _describe(graphs[FUSION_NAME], tests.inputs, fusion(tests)),
             PRIOR_NAME: _describe(graphs[PRIOR_NAME], {"history": history}, prior(history)),
         },
     )

@@ -14,13 +14,13 @@ from edge.turns.decoder import Decoder, DecoderSettings
 from edge.turns.prior import RolePrior
 from edge.units import TICK_STEPS, Bools, Floats
 
-# How far each setting moves in one try. All but the bias stay positive.
-MOVES = {
-    "bias": 0.3,
-    "switch_cost": 2.0,
-    "holder_bonus": 0.3,
-    "limit": 0.75,
-    "insertion_penalty": 3.0,
+# How far each setting moves in one try. A number stands for that role's bias.
+MOVES: dict[str | int, float] = {
+    **dict.fromkeys(range(len(ROLES)), 0.2),
+    "switch_cost": 3.0,
+    "holder_bonus": 0.2,
+    "limit": 1.0,
+    "insertion_penalty": 1.5,
     "prior_scale": 1.0,
 }
 ROUNDS = 2
@@ -59,11 +59,17 @@ def tune_decoder(
     best = DecoderSettings()
     for name, move in workers.progress("Tuning", [*MOVES.items()] * ROUNDS):
         for signed in (move, -move):
-            while (value := round(getattr(best, name) + signed, 3)) > 0 or name == "bias":
-                if error(trial := replace(best, **{name: value})) >= error(best):
-                    break
+            while (trial := _moved(best, name, signed)) and error(trial) < error(best):
                 best = trial
     return best, error(best)
+
+
+def _moved(settings: DecoderSettings, name: str | int, move: float) -> DecoderSettings | None:
+    if isinstance(name, int):
+        biases = (round(bias + move * (n == name), 3) for n, bias in enumerate(settings.biases))
+        return replace(settings, biases=tuple(biases))
+    value = round(getattr(settings, name) + move, 3)
+    return replace(settings, **{name: value}) if value > 0 else None
 
 
 def _wrong_steps(prior: bytes, settings: DecoderSettings, recording: Scored) -> float:

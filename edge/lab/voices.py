@@ -66,7 +66,7 @@ def synthetic_voice(rng: np.random.Generator, seconds: float = 20) -> Floats:
     syllables: list[Floats] = []
     while sum(map(len, syllables)) < seconds * RATE:
         length = int(rng.uniform(0.1, 0.26) * RATE)
-        melody = pitch * np.linspace(*rng.uniform(0.85, 1.2, 2), length)
+        melody = pitch * np.linspace(rng.uniform(0.85, 1.2), rng.uniform(0.85, 1.2), length)
         vowel = np.diff(np.floor(np.cumsum(melody) / RATE), prepend=0)
         vowel = signal.lfilter([1], [1, -0.85], vowel - vowel.mean() + rng.normal(0, 0.01, length))
         resonances = (

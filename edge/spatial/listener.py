@@ -31,8 +31,10 @@ class Sound:
     """One tick. A spectrum is 0 at the mean over all directions, and 1 where every bin peaks."""
 
     windows: Floats  # (people, steps, WINDOW_DEGREES)
-    azimuths: Floats
-    spectrum: Floats  # (azimuths,): only of what stands out from the noise floor
+    # Of what stands out from the noise floor: the highest peak, and the most near each person.
+    peak_azimuth: float
+    peak_height: float
+    heights: Floats  # (people,)
 
 
 class Listener:
@@ -40,6 +42,7 @@ class Listener:
         self.centre: Floats = front.mics.mean(0)
         self._front = front
         self._recent_power: deque[Floats] = deque(maxlen=FLOOR_TICKS)
+        self._windows: dict[str, tuple[Floats, Scan]] = {}
         self._steer_from_scratch()
 
     def typical_position(self, azimuth: float) -> Floats:
@@ -68,14 +71,17 @@ class Listener:
         size = len(self._circle.azimuths)
         level = sums[..., :size].mean(-1, keepdims=True)
         contrast = (sums - level) / (1.001 - level)
-        windows = contrast[:, 0, size:].reshape(TICK_STEPS, len(heads), len(WINDOW_DEGREES))
-        return Sound(windows.swapaxes(0, 1), self._circle.azimuths, contrast[:, 1, :size].mean(0))
+        shape = TICK_STEPS, 2, len(heads), len(WINDOW_DEGREES)
+        windows = contrast[..., size:].reshape(shape).transpose(1, 2, 0, 3)
+        circle = contrast[:, 1, :size].mean(0)
+        azimuth = float(self._circle.azimuths[circle.argmax()])
+        return Sound(windows[0], azimuth, float(circle.max()), windows[1].mean(1).max(1))
 
     def _steer_from_scratch(self) -> None:
         self._mics = mics = self._front.mics
         height = TYPICAL_HEIGHT_METRES - mics[:, 2].mean()
         self._circle = CircleScan(mics, self._front.hertz, TYPICAL_RANGE_METRES, height)
-        self._windows: dict[str, tuple[Floats, Scan]] = {}
+        self._windows.clear()
 
     def _window(self, name: str, position: Floats) -> tuple[Floats, Scan]:
         """Points on the level arc through a head, so that each keeps its range and height."""
@@ -91,4 +97,4 @@ class Listener:
         """How far each bin (blocks, bins) stands out from its recent minimum, from 0 to 1."""
         self._recent_power.append(power.mean(0))
         floor = np.min(self._recent_power, axis=0)
-        return np.maximum(1 - np.float32(OVER_FLOOR) * floor / power, 0)
+        return np.asarray(1 - np.float32(OVER_FLOOR) * floor / power).clip(min=0)

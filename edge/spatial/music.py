@@ -61,7 +61,7 @@ class Scan:
     def spectrum(self, subspace: Subspace) -> Floats:
         """The normalised spectrum (blocks, points), with every bin counting the same."""
         total = sum(sum_over_bins(rest) for rest in self.denominators(subspace))
-        return np.asarray(total)[:, 0] / len(subspace.basis)
+        return np.asarray(total / len(subspace.basis))[:, 0]
 
 
 def sum_over_bins(denominators: Floats, weights: Floats | None = None) -> Floats:

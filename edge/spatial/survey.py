@@ -137,7 +137,8 @@ class _Mixture:
     def _next_source(self, places: list[Floats]) -> Floats | None:
         explained = self._explained(places)
         gains = self._gains(self._grid, explained).reshape(len(self._azimuths), -1)
-        profile, climbed = gains.max(1), []
+        profile = gains.max(1)
+        climbed: list[tuple[Floats, float]] = []
         for peak in highest_peaks(profile[None], len(places) + CANDIDATES, self._circular)[0]:
             start = self._grid[peak * gains.shape[1] + gains[peak].argmax()]
             if peak >= 0 and len(climbed) < CANDIDATES and self._is_apart(start, places):
@@ -187,7 +188,7 @@ class _Mixture:
             votes *= SOURCE_SHARE / explained[members, None]
             votes += 1
             total += self._onsets.weights[members] @ np.log(votes, out=votes)
-        return total / self._onsets.weights.sum()
+        return total / float(self._onsets.weights.sum())
 
     def _votes(self, places: Floats) -> Iterable[tuple[Ints, Floats]]:
         """For each bin, its onsets and their votes (onsets, places)."""
@@ -203,5 +204,5 @@ class _Mixture:
 
 def _vote(fit: Floats) -> Floats:
     """The cube of MUSIC's P, for a fit of |t^H x|^2."""
-    spectrum = 1 / (1 + BLUR - fit)
+    spectrum: Floats = 1 / (1 + BLUR - fit)
     return spectrum * spectrum * spectrum

@@ -8,7 +8,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from edge.spatial.geometry import turn_between
-from edge.units import Floats
 
 # A peak this high continues a track; one this high starts or wakes one.
 FOLLOW_HEIGHT = 0.06
@@ -20,8 +19,6 @@ MEMORY_PEAKS = 20
 # A direction becomes a person once its peaks' heights add up to this. The sum halves each second.
 EVIDENCE = 0.45
 EVIDENCE_HALF_LIFE_SECONDS = 1.0
-# With a camera, an unseen voice is more often a neighbour's, so it needs this many times as much.
-UNSEEN_DOUBT = 3.0
 # A silent person is listened for this long. Their name waits for them for longer.
 ATTEND_SECONDS = 120.0
 REMEMBER_SECONDS = 35 * 60.0
@@ -52,7 +49,7 @@ class DirectionTracks:
             track.name: track.azimuth for track in self._tracks if track.attended and track.name
         }
 
-    def hear(self, now: float, azimuth: float, height: float, seen: Sequence[float]) -> None:
+    def hear(self, now: float, azimuth: float, height: float, seen: Sequence[float], doubt: float = 1.0) -> None:
         """Take one tick's highest peak. `seen` are the azimuths of people whom a camera knows."""
         if height < FOLLOW_HEIGHT or any(_gap(azimuth, other) < GATE_DEGREES for other in seen):
             return
@@ -68,7 +65,7 @@ class DirectionTracks:
         track.evidence *= 0.5 ** ((now - track.last_peak) / EVIDENCE_HALF_LIFE_SECONDS)
         track.evidence += height * (height >= START_HEIGHT)
         track.last_peak = now
-        if not track.attended and track.evidence >= EVIDENCE * (UNSEEN_DOUBT if seen else 1):
+        if not track.attended and track.evidence >= EVIDENCE * doubt:
             track.name = track.name or self._spare_name()
             track.attended = track.name is not None
 
@@ -100,11 +97,6 @@ class DirectionTracks:
         for track in [track for track in kept if track.attended][MAX_ATTENDED:]:
             track.attended = False
         self._tracks = kept[:MAX_TRACKS]
-
-
-def strongest_peak(azimuths: Floats, spectrum: Floats) -> tuple[float, float]:
-    best = spectrum.argmax()
-    return float(azimuths[best]), float(spectrum[best])
 
 
 def _gap(one: float, other: float) -> float:

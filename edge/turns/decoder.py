@@ -20,10 +20,10 @@ from edge.units import Floats, Ints
 class DecoderSettings:
     """Costs are in the units of the evidence: log-odds, summed over steps."""
 
-    bias: float = 0.0  # added to everyone's evidence
+    biases: tuple[float, ...] = (-0.2, 1.0)  # added to the evidence, for each role
     limit: float = 4.0  # no one step counts for more than this
-    switch_cost: float = 6.0  # to start or to stop speaking
-    holder_bonus: float = 0.5  # for each step that the holder speaks
+    switch_cost: float = 14.0  # to start or to stop speaking
+    holder_bonus: float = 0.4  # for each step that the holder speaks
     prior_scale: float = 2.0  # lambda in Eq. 7
     insertion_penalty: float = 4.0  # for each change of the floor
 
@@ -67,7 +67,8 @@ class Decoder:
         holders = states // size
 
         totals, leads = self._totals, self._leads
-        for evidence in np.clip(scores.T + settings.bias, -settings.limit, settings.limit):
+        biased = scores.T + [settings.biases[role] for role in roles]
+        for evidence in biased.clip(-settings.limit, settings.limit):
             routes = totals.reshape(size, size, 1) + changes
             arriving = routes.max(0).ravel()
             sources = np.where(arriving > totals, routes.argmax(0).ravel() * size + holders, states)

@@ -1,0 +1,61 @@
+# Each target sets up what it needs, in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+DATA ?= ../shared/data
+SCENES ?= build/scenes
+CREDIT := Rendered from LibriSpeech (Panayotov et al.) and the AMI Meeting Corpus (labelled by the \
+	AMI consortium), both CC BY 4.0
+
+# $(call apt,PACKAGES) installs those that are missing. Elsewhere than Debian, install them by hand.
+define apt
+	@if command -v dpkg-query >/dev/null; then missing=; for package in $(1); do \
+		dpkg-query -W -f='$${Status}' $$package 2>/dev/null | grep -q 'ok installed' \
+			|| missing="$$missing $$package"; done; \
+	if [ -n "$$missing" ]; then echo "Installing$$missing"; $(SUDO) apt-get update -qq && \
+		$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $$missing; fi; fi
+endef
+
+.PHONY: demo install test lint bench model system-packages
+
+demo: .venv/demo.ready
+	$(BIN)/posterboard demo
+
+install: .venv/all.ready
+
+test: install
+	$(call apt,mosquitto)
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: install
+	$(BIN)/python -m tests.benchmarks.music
+	$(BIN)/python -m tests.benchmarks.pipeline
+	$(BIN)/python -m tests.benchmarks.directions $(DATA)
+
+model: install
+	test -d $(SCENES) || $(BIN)/posterboard simulate $(SCENES) --voices $(DATA)/voices/train \
+		--rttm $(DATA)/ami/rttm --gaze $(DATA)/ami/gaze.csv >/dev/null
+	$(BIN)/posterboard train $(SCENES) --out models/default --credit "$(CREDIT)"
+
+# pyalsaaudio is compiled against ALSA and Python. Debian's own Python keeps its headers apart.
+system-packages:
+	$(call apt,gcc libc6-dev libasound2-dev $(shell $(PYTHON) -c 'import os, sysconfig; \
+		os.path.exists(sysconfig.get_path("include") + "/Python.h") or print("python3-dev")'))
+
+$(BIN)/pip:
+	$(call apt,$(shell $(PYTHON) -c 'import ensurepip' 2>/dev/null || echo python3-venv))
+	$(PYTHON) -m venv .venv
+
+.venv/demo.ready: pyproject.toml constraints.txt | $(BIN)/pip
+	$(PIP) --editable '.[demo]'
+	@touch $@
+
+.venv/all.ready: pyproject.toml constraints.txt | $(BIN)/pip system-packages
+	$(PIP) --editable '.[box,demo,lab,dev]'
+	@touch $@

@@ -1,0 +1,133 @@
+import csv
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import soundfile
+
+from edge.audio.presets import PRESETS
+from tests.support import talk
+from tests.support.command import output, posterboard, refusal, rttm_rows
+from tests.support.sound import array_toml, heard, towards, write_recording
+
+
+@pytest.fixture
+def copy(recording, tmp_path):
+    return shutil.copytree(recording, tmp_path / "my talk")
+
+
+def read_scores(path):
+    with path.open() as file:
+        return [(float(r["time"]), r["person"], float(r["score"])) for r in csv.DictReader(file)]
+
+
+def test_diarize_writes_rttm_and_scores(copy, tmp_path):
+    assert (
+        output("diarize", copy, "--rttm", tmp_path / "a.rttm", "--scores", tmp_path / "a.csv") == ""
+    )
+    text = (tmp_path / "a.rttm").read_text()
+    talk.assert_matches(rttm_rows(text))
+    assert text.startswith("SPEAKER my_talk 1 ")
+    assert output("diarize", copy, "--method", "model3") == text
+
+    ana = np.array(
+        [(t, score) for t, name, score in read_scores(tmp_path / "a.csv") if name == "ana"]
+    )
+    assert np.diff(ana[:, 0]).max() <= 0.1
+    assert ana[abs(ana[:, 0] - 10.15) < 1, 1].min() > ana[abs(ana[:, 0] - 10.15) > 1.8, 1].max()
+
+
+def test_no_camera_ignores_heads_and_speakers_caps_the_names(recording):
+    people = [row[0] for row in rttm_rows(output("diarize", recording, "--no-camera"))]
+    assert people[0] == people[-1] == "h1" != people[-2]
+    capped = rttm_rows(output("diarize", recording, "--no-camera", "--speakers", "1"))
+    assert {row[0] for row in capped} == {"h1"}
+
+
+@pytest.mark.parametrize(("rate", "subtype"), [(44_100, "PCM_24"), (48_000, "FLOAT")])
+def test_other_rates_and_depths_give_the_same_talk(tmp_path, rate, subtype):
+    write_recording(tmp_path, talk.MICS, talk.audio(), talk.heads(), rate, subtype)
+    talk.assert_matches(rttm_rows(output("diarize", tmp_path)))
+
+
+def test_a_name_stays_text_in_a_spreadsheet(copy, tmp_path):
+    (copy / "heads.csv").write_text((copy / "heads.csv").read_text().replace("ana", "=1+1"))
+    assert "=1+1" in output("diarize", copy, "--scores", tmp_path / "a.csv")
+    assert {name for _, name, _ in read_scores(tmp_path / "a.csv")} == {"'=1+1", "ben", "zoe"}
+
+
+@pytest.mark.parametrize("channels", ["all six", "only the microphones"])
+def test_locate_takes_a_bare_file_from_a_preset(tmp_path, channels):
+    talks = [(towards(200, 3), 0, 3), (towards(320, 3), 0, 3)]
+    audio = heard(np.array(PRESETS["respeaker-usb"].mics), talks, 3)
+    if channels == "all six":
+        audio = np.c_[audio.mean(1), audio, audio[:, 0] * 0]
+    soundfile.write(tmp_path / "take.flac", audio, 16_000)
+    (tmp_path / "board.toml").write_text('[array]\npreset = "respeaker-usb"\nyaw = 20')
+    call = "locate", tmp_path / "take.flac", "--config", tmp_path / "board.toml", "--sources", 2
+    assert sorted(json.loads(output(*call))["azimuths"]) == pytest.approx([220, 340], abs=1.5)
+
+    frames = [json.loads(line) for line in output(*call, "--frames").splitlines()]
+    assert [frame["time"] for frame in frames] == pytest.approx(np.arange(188) * 0.016)
+    assert np.median(
+        [sorted(f["azimuths"]) for f in frames if len(f["azimuths"]) == 2], 0
+    ) == pytest.approx([220, 340], abs=2)
+
+
+def test_digital_silence_has_no_direction_and_no_speaker_and_says_so(tmp_path):
+    write_recording(tmp_path, talk.MICS, np.zeros((48_000, 6)), talk.heads())
+    assert json.loads(output("locate", tmp_path)) == {"azimuths": []}
+    frames = output("locate", tmp_path, "--frames").splitlines()
+    assert [json.loads(line)["azimuths"] for line in frames] == [[]] * 188
+    result = posterboard("diarize", tmp_path)
+    assert (result.returncode, result.stdout) == (0, "")
+    assert "digital silence" in result.stderr
+
+
+def test_a_recording_of_a_few_samples_is_not_an_error(tmp_path):
+    write_recording(tmp_path, talk.MICS, talk.audio()[:7])
+    assert output("diarize", tmp_path) == ""
+    assert json.loads(output("locate", tmp_path)) == {"azimuths": []}
+
+
+@pytest.mark.parametrize("command", ["diarize", "locate"])
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("audio.wav", "", "audio.wav is empty"),
+        ("audio.wav", "minutes of the meeting", "audio.wav is not audio"),
+        ("audio.wav", np.zeros((0, 6)), "holds no samples"),
+        ("audio.wav", np.zeros((99, 4)), "has 4 channels, but [array] has 6 mics"),
+        ("audio.wav", np.zeros((99, 1)), "has one channel"),
+        ("audio.wav", None, "it has no audio.wav"),
+        ("board.toml", None, "nothing describes the array"),
+        ("board.toml", array_toml(talk.MICS, "yow = 3"), "did you mean 'yaw'"),
+        ("board.toml", array_toml(talk.MICS * 1000), "looks like millimetres"),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
+)
+def test_bad_input_gets_one_line(copy, command, name, content, message):
+    (copy / name).unlink()
+    if isinstance(content, str):
+        (copy / name).write_text(content)
+    elif content is not None:
+        soundfile.write(copy / name, content, 16_000)
+    assert message in refusal(command, copy)
+
+
+def test_mistakes_on_the_command_line_get_one_line_and_destroy_nothing(copy, tmp_path):
+    assert "No such file" in refusal("diarize", tmp_path / "missing")
+    assert "'guess' is not one of" in refusal("diarize", copy, "--method", "guess")
+    assert "cannot write" in refusal("diarize", copy, "--rttm", tmp_path / "no/such.rttm")
+    assert "already an input" in refusal("diarize", copy, "--scores", copy / "heads.csv")
+    assert (copy / "heads.csv").read_text().startswith("time,person,x")
+
+
+def test_the_box_imports_nothing_from_the_lab():
+    code = "import sys, edge.cli, edge.appliance.service, edge.audio.capture; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "onnxruntime" in modules
+    assert not {"edge.lab", "sklearn", "onnx", "pyroomacoustics"} & set(modules)

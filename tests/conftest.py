@@ -1,0 +1,42 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from edge.updates.bundle import load_bundle
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support import talk  # noqa: E402
+from tests.support.mosquitto import Mosquitto  # noqa: E402
+from tests.support.sound import write_recording  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = Path(__file__).resolve().parents[2] / "shared/data"
+    if not folder.is_dir():
+        pytest.skip("the real recordings and labels in ../shared/data are not here")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def bundle():
+    return load_bundle()
+
+
+@pytest.fixture(scope="session")
+def recording(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("recordings") / "talk"
+    return write_recording(folder, talk.MICS, talk.audio(), talk.heads())
+
+
+@pytest.fixture
+def mosquitto(tmp_path):
+    """Not yet started."""
+    broker = Mosquitto(tmp_path)
+    yield broker
+    broker.stop()

@@ -1,0 +1,93 @@
+"""A real mosquitto on loopback, and a subscriber to it."""
+
+import getpass
+import json
+import os
+import shutil
+import socket
+import subprocess
+import threading
+
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+
+from edge.lab.broker import HOST, free_port
+from tests.support.command import wait_until
+
+
+def program(name):
+    path = shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin")
+    assert path, f"{name} is not installed; make test installs it"
+    return path
+
+
+class Mosquitto:
+    """`port` is open to anyone. `start` can add a second listener with its own rules."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.port, self.guarded_port = free_port(), free_port()
+        self._process = None
+        self._subscribers = []
+
+    def start(self, guarded=""):
+        lines = [
+            f"user {getpass.getuser()}",
+            "per_listener_settings true",
+            "max_queued_messages 100000",
+            f"listener {self.port} {HOST}",
+            "allow_anonymous true",
+        ]
+        if guarded:
+            lines += [f"listener {self.guarded_port} {HOST}", guarded]
+        config = self.folder / "mosquitto.conf"
+        config.write_text("\n".join(lines) + "\n")
+        self._process = subprocess.Popen([program("mosquitto"), "-c", config])
+        wait_until(self._is_listening, "mosquitto")
+        return self
+
+    def stop(self):
+        for subscriber in self._subscribers:
+            subscriber.close()
+        if self._process:
+            self._process.terminate()
+            self._process.wait()
+        self._process, self._subscribers = None, []
+
+    def subscribe(self):
+        self._subscribers.append(Subscriber(self.port))
+        return self._subscribers[-1]
+
+    def _is_listening(self):
+        with socket.socket() as probe:
+            return probe.connect_ex((HOST, self.port)) == 0
+
+
+class Subscriber:
+    def __init__(self, port):
+        self.messages = []
+        ready = threading.Event()
+        self._client = Client(CallbackAPIVersion.VERSION2)
+        self._client.on_subscribe = lambda *_: ready.set()
+        self._client.on_message = lambda _c, _u, message: self.messages.append(message)
+        self._client.connect(HOST, port)
+        self._client.subscribe("posterboard/#", 1)
+        self._client.loop_start()
+        assert ready.wait(10)
+
+    def on(self, topic):
+        return [message for message in self.messages if message.topic.split("/", 2)[2] == topic]
+
+    def payloads(self, topic):
+        return [json.loads(message.payload) for message in self.on(topic)]
+
+    def wait_for(self, topic, count=1):
+        wait_until(lambda: len(self.on(topic)) >= count, f"{count} on {topic}")
+        return self.payloads(topic)
+
+    def availability(self):
+        return [message.payload.decode() for message in self.on("availability")]
+
+    def close(self):
+        self._client.disconnect()
+        self._client.loop_stop()

@@ -1,0 +1,203 @@
+import gc
+import tracemalloc
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+import pytest
+import soxr
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from edge.config import Array, Config
+from edge.events import Conversation, People, Scores, Segment
+from edge.lab.acoustics import from_all_around
+from edge.pipeline import Pipeline
+from edge.updates.bundle import load_bundle
+from tests.support import talk
+from tests.support.sound import CENTRE, grid, head_at, heard, line, ring
+
+HEARD_NAMES = {"zoe": "h1", "ben": "h2", "ana": "h3"}
+WITHOUT_BEN = [speech for speech in talk.SPEECH if speech[0] != "ben"]
+
+
+def run(bundle, audio, heads=(), config=talk.CONFIG, rate=16_000):
+    return list(Pipeline(config, bundle, rate).run([(audio, heads)]))
+
+
+def found(events):
+    return [(segment.person, segment.start, segment.end) for segment in talk.segments(events)]
+
+
+def only(kind, events):
+    return [event for event in events if isinstance(event, kind)]
+
+
+def test_a_talk_becomes_segments_turns_and_roles(bundle):
+    events = run(bundle, talk.audio(), talk.heads())
+    talk.assert_matches(found(events))
+    segments = talk.segments(events)
+    assert [s.kind for s in segments] == ["speech", "backchannel", "speech", "speech", "speech"]
+    assert [s.azimuth for s in segments] == pytest.approx([28, 125, 28, 85, 28], abs=1)
+    (conversation,) = only(Conversation, events)
+    assert conversation.roles == {"zoe": "presenter", "ana": "audience", "ben": "audience"}
+    assert [turn.person for turn in conversation.turns] == ["zoe", "ana", "zoe"]
+
+
+@pytest.mark.parametrize(
+    ("mics", "mount"),
+    [
+        (line(2, 0.1), {}),
+        (ring(4, 0.032), {"yaw": 130}),
+        (line(19, 0.9), {}),
+        (grid(4, 4, 0.042), {"pitch": 90}),
+        (grid(8, 4, 0.04), {}),
+    ],
+    ids=["pair", "turned ring", "line19", "upright grid", "grid32"],
+)
+def test_one_model_serves_every_array(bundle, mics, mount):
+    array = Array(mics=mics.tolist(), position=CENTRE.tolist(), **mount)
+    audio = talk.audio(array.positions() - CENTRE, WITHOUT_BEN)
+    talk.assert_matches(
+        found(run(bundle, audio, talk.heads(), Config(array=array))), None, WITHOUT_BEN
+    )
+
+
+def test_with_no_camera_people_keep_their_names_across_a_silence(bundle):
+    speech = [("zoe", 1, 5), ("ana", 6, 9), ("ana", 50, 53), ("zoe", 54, 57)]
+    events = run(bundle, talk.audio(speech=speech, seconds=58))
+    talk.assert_matches(found(events), {"zoe": "h1", "ana": "h2"}, speech, tolerance=0.6)
+    assert [c.roles for c in only(Conversation, events)] == [
+        {"h1": "presenter", "h2": "audience"}
+    ] * 2
+
+
+def test_a_presenter_out_of_view_is_still_heard(bundle):
+    events = run(bundle, talk.audio(), talk.heads(["ana", "ben"]))
+    talk.assert_matches(found(events), {"zoe": "h1"}, tolerance=1.2)
+    assert only(Conversation, events)[0].roles["h1"] == "presenter"
+
+
+def test_a_voice_behind_the_board_counts_only_until_the_array_is_placed(bundle):
+    audio = heard(CENTRE + talk.MICS, [(head_at(250), 1, 4)], 5)
+    assert found(run(bundle, audio)) == []
+    unplaced = Config(array=Array(mics=talk.MICS.tolist()))
+    (segment,) = talk.segments(run(bundle, audio, config=unplaced))
+    assert segment.azimuth == pytest.approx(250, abs=3)
+
+
+@cache
+def short_talk(rate):
+    audio, heads = soxr.resample(talk.audio()[:112_000], 16_000, rate), talk.heads(["ben"], 7)
+    return audio, heads, run(load_bundle(), audio, heads, rate=rate)
+
+
+@settings(max_examples=12)
+@given(
+    st.sampled_from([16_000, 44_100, 48_000]),
+    st.lists(st.floats(0, 1), max_size=30),
+    st.integers(0, 300),
+)
+def test_the_output_is_the_same_however_the_input_is_cut(bundle, rate, places, crumbs):
+    audio, heads, expected = short_talk(rate)
+    cuts = sorted(
+        [0, *(int(p * len(audio)) for p in places), *range(1900, 1900 + crumbs), len(audio)]
+    )
+    feed = [
+        (audio[start:end], [head for head in heads if start <= head.time * rate < end])
+        for start, end in pairwise(cuts)
+    ]
+    assert {person for person, *_ in found(expected)} == {"h1", "ben"}
+    assert list(Pipeline(talk.CONFIG, bundle, rate).run(feed)) == expected
+
+
+@pytest.mark.parametrize("moment", [5.05, 6.4, 9.17, 12.75])
+def test_scores_look_half_a_second_ahead_at_most_and_segments_a_little_more(bundle, moment):
+    audio, heads = talk.audio(), talk.heads()
+    changed = audio.copy()
+    changed[round(moment * 16_000) :] = audio[round(moment * 16_000) :, ::-1] * 3
+    one, other = (
+        run(bundle, audio, heads),
+        run(bundle, changed, [h for h in heads if h.time < moment]),
+    )
+
+    def settled(events):
+        scores = [e for e in only(Scores, events) if e.time < moment - 0.5]
+        return scores, [e for e in only(Segment, events) if e.end < moment - 1.2]
+
+    assert only(Scores, one) != only(Scores, other)
+    assert settled(one) == settled(other)
+
+
+def test_scores_cover_the_recording_to_its_last_moment(bundle):
+    times = [e.time for e in only(Scores, run(bundle, talk.audio()[:40_100], talk.heads()))]
+    assert (times[0], times[-1]) == pytest.approx((0, 40_100 / 16_000), abs=0.02)
+    assert np.diff(times).max() < 0.04
+
+
+def damage(audio, fault):
+    if fault == "clipping":
+        return (audio * 40).clip(-1, 1)
+    if fault == "dead":
+        audio[:, 2] = 0
+    elif fault == "duplicated":
+        audio[:, 3] = audio[:, 0]
+    elif fault == "nan":
+        audio[::5001, 1], audio[70_000:70_900], audio[9] = np.nan, np.nan, np.inf
+    return audio
+
+
+FAULTS = ["clipping", "dead", "duplicated", "nan"]
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("camera", [True, False])
+def test_a_faulty_array_still_finds_the_same_people(bundle, fault, camera):
+    audio = damage(talk.audio(speech=WITHOUT_BEN), fault)
+    events = run(bundle, audio, talk.heads() if camera else ())
+    names = None if camera else {"zoe": "h1", "ana": "h2"}
+    talk.assert_matches(found(events), names, WITHOUT_BEN, tolerance=0.6)
+
+
+@pytest.mark.parametrize("fault", [*FAULTS, "none"])
+@pytest.mark.parametrize("mics", [ring(4, 0.032), line(8, 0.35)], ids=["ring", "line"])
+@pytest.mark.parametrize("noise", ["digital silence", "hiss", "diffuse"])
+def test_nobody_is_invented_in_an_empty_room(bundle, fault, mics, noise):
+    audio = heard(mics, [], 8, 0 if noise == "digital silence" else 0.02)
+    if noise == "diffuse":
+        audio = from_all_around(audio.T, mics).T.copy()
+    config = Config(array=Array(mics=mics.tolist()))
+    events = run(bundle, damage(audio, fault), config=config)
+    assert {event.people for event in only(People, events)} == {()}
+    assert found(run(bundle, damage(audio, fault), talk.heads(seconds=8), config)) == []
+
+
+def test_a_fan_is_not_a_person(bundle):
+    hum = np.random.default_rng(0).normal(0, 0.02, 160_010)
+    audio = np.stack([hum[n : n + 160_000] for n in range(4)], 1) + heard(line(4, 0.15), [], 10)
+    assert found(run(bundle, audio, config=Config(array=Array(mics=line(4, 0.15).tolist())))) == []
+
+
+def test_one_channel_copied_to_all_is_nobody_and_is_reported(bundle):
+    pipeline = Pipeline(talk.CONFIG, bundle)
+    assert found(pipeline.run([(talk.audio()[:, [0] * 6], talk.heads())])) == []
+    assert "fewer than two microphones work" in " ".join(pipeline.faults_so_far)
+
+
+def test_nothing_is_kept_of_conversations_and_visitors_that_have_gone(bundle):
+    audio, pipeline = talk.audio(seconds=48), Pipeline(talk.CONFIG, bundle)
+
+    def visit(number):
+        heads = [
+            h._replace(time=h.time + 48 * number, person=f"{h.person}{number}")
+            for h in talk.heads()
+        ]
+        assert len(only(Conversation, pipeline.push(audio, heads))) == (number > 0)
+        del heads
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0]
+
+    tracemalloc.start()
+    sizes = [visit(number) for number in range(5)]
+    tracemalloc.stop()
+    assert sizes[-1] - sizes[2] < 10_000
