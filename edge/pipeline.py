@@ -62,7 +62,7 @@ class Pipeline:
 
     def push(self, samples: Floats, heads: Iterable[Head] = ()) -> list[Event]:
         """Take any number of (samples, mics), and sightings in order of time."""
-        self._observer.see(heads)
+        self._observer.roster.see(heads)
         return [event for chunk in self._intake.push(samples) for event in self._tick(chunk)]
 
     def finish(self) -> list[Event]:
@@ -102,13 +102,13 @@ class Pipeline:
             each.name: Person(
                 each.name,
                 self._roles.of(each.name),
-                each.seen,
-                each.position,
-                each.azimuth,
-                each.gaze_target,
+                seen=each.head is not None,
+                position=tuple(each.position.tolist()) if each.placed else None,
+                azimuth=each.azimuth,
+                gaze_target=target,
                 probability=0.5 + 0.5 * math.tanh(sum(smoothed[each.name]) / TICK_STEPS / 2),
             )
-            for each in seen.people
+            for each, target in zip(seen.people, seen.gaze_targets, strict=True)
         }
         beside = {each.name: each.beside for each in seen.people}
         events: list[Event] = []

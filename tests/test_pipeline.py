@@ -17,7 +17,6 @@ from edge.updates.bundle import load_bundle
 from tests.support import talk
 from tests.support.sound import CENTRE, grid, head_at, heard, line, ring
 
-HEARD_NAMES = {"zoe": "h1", "ben": "h2", "ana": "h3"}
 WITHOUT_BEN = [speech for speech in talk.SPEECH if speech[0] != "ben"]
 
 
@@ -160,7 +159,7 @@ def test_a_faulty_array_still_finds_the_same_people(bundle, fault, camera):
 
 
 @pytest.mark.parametrize("fault", [*FAULTS, "none"])
-@pytest.mark.parametrize("mics", [ring(4, 0.032), line(8, 0.35)], ids=["ring", "line"])
+@pytest.mark.parametrize("mics", [ring(4, 0.032), line(4, 0.06)], ids=["ring", "short line"])
 @pytest.mark.parametrize("noise", ["digital silence", "hiss", "diffuse"])
 def test_nobody_is_invented_in_an_empty_room(bundle, fault, mics, noise):
     audio = heard(mics, [], 8, 0 if noise == "digital silence" else 0.02)
@@ -192,7 +191,7 @@ def test_nothing_is_kept_of_conversations_and_visitors_that_have_gone(bundle):
             h._replace(time=h.time + 48 * number, person=f"{h.person}{number}")
             for h in talk.heads()
         ]
-        assert len(only(Conversation, pipeline.push(audio, heads))) == (number > 0)
+        assert len(only(Conversation, pipeline.push(audio, heads))) == 1
         del heads
         gc.collect()
         return tracemalloc.get_traced_memory()[0]

@@ -1,4 +1,4 @@
-"""The connection to the broker. Paho's thread only sets flags; the caller's thread does the rest."""
+"""The connection to the broker. Paho's thread only sets flags; the caller's does the rest."""
 
 import logging
 import ssl

@@ -1,5 +1,6 @@
 """Live sound from ALSA."""
 
+import ctypes
 import select
 import time
 from collections import deque
@@ -20,6 +21,10 @@ WAIT_MILLISECONDS = 100
 STALL_SECONDS = 5.0
 OVERRUN = -32
 CARDS = Path("/proc/asound")
+
+# ALSA prints its own C source lines beside every error that we report. This handler drops them.
+_QUIET = ctypes.CFUNCTYPE(None)(lambda: None)
+ctypes.CDLL("libasound.so.2").snd_lib_error_set_handler(_QUIET)
 
 
 def find_device(array: Array, cards: Path = CARDS) -> str:

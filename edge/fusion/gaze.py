@@ -1,9 +1,9 @@
 """The five kinds of gaze feature in section 3.2 of the gaze paper.
 
 Capitals are the presenter's gaze (P poster, I audience) and small letters a visitor's (p poster,
-i presenter, o another visitor). A joint event belongs to one visitor: its I means that the presenter
-faces that visitor, and P and p stand for facing anything else. The presenter's row holds the
-largest value of each joint feature over the visitors.
+i presenter, o another visitor). A joint event belongs to one visitor: its I means that the
+presenter faces that visitor, and P and p stand for facing anything else. The presenter's row holds
+the largest value of each joint feature over the visitors.
 """
 
 from collections import deque

@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 from edge.inference import Model
 from edge.units import TICK_STEPS, Floats
 
-# The score of anyone while the microphones give no sound.
+# The score of anyone while there is no sound.
 SILENT_LOG_ODDS = -12.0
 SMOOTHING_STEPS = 9
 
 
-def model_inputs(acoustic: Floats, gaze: Floats, roles: Sequence[int], mics: int) -> dict[str, NDArray[Any]]:
+def model_inputs(
+    acoustic: Floats, gaze: Floats, roles: Sequence[int], mics: int
+) -> dict[str, NDArray[Any]]:
     """The fusion model's inputs for one tick: a row for each person at each step."""
     return {
         "acoustic": acoustic.reshape(-1, acoustic.shape[-1]),
@@ -24,7 +26,9 @@ def model_inputs(acoustic: Floats, gaze: Floats, roles: Sequence[int], mics: int
     }
 
 
-def score(model: Model, acoustic: Floats | None, gaze: Floats, roles: Sequence[int], mics: int) -> Floats:
+def score(
+    model: Model, acoustic: Floats | None, gaze: Floats, roles: Sequence[int], mics: int
+) -> Floats:
     """Log-odds of speaking (people, steps)."""
     if acoustic is None or not roles:
         return np.full((len(roles), TICK_STEPS), SILENT_LOG_ODDS)

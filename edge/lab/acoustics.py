@@ -6,7 +6,8 @@ import numpy as np
 import pyroomacoustics as pra
 from scipy import signal
 
-from edge.units import RATE, SOUND_SPEED, Floats
+from edge.spatial.geometry import diffuse_mixing
+from edge.units import RATE, Floats
 
 REFLECTION_ORDER = 18
 # It moves the direct source too, so it is kept to what a mouth differs from a head's centre.
@@ -68,8 +69,5 @@ def add_sound(mix: Floats, dry: Floats, response: Floats, start: int) -> None:
 def from_all_around(signals: Floats, mics: Floats) -> Floats:
     """Mix unrelated `signals` (mics, samples) into what a diffuse field would put on the array."""
     stft = signal.ShortTimeFFT(signal.windows.hann(1024, sym=False) ** 0.5, 512, RATE)
-    gaps = np.linalg.norm(mics[:, None] - mics, axis=-1)
-    coherence = np.sinc(2 * stft.f[:, None, None] * gaps / SOUND_SPEED)
-    mixing = np.linalg.cholesky(coherence + 1e-6 * np.eye(len(mics)))
-    spectra = mixing @ stft.stft(signals).swapaxes(0, 1)
+    spectra = diffuse_mixing(mics, stft.f) @ stft.stft(signals).swapaxes(0, 1)
     return np.asarray(stft.istft(spectra.swapaxes(0, 1), k1=signals.shape[1]), np.float32)

@@ -76,7 +76,7 @@ def read_labelled(folder: Path) -> Labelled | None:
     ticks, parts = [], []
     with recording.feed(1.0) as feed:
         for samples, heads in feed:
-            observer.see(heads)
+            observer.roster.see(heads)
             for chunk in intake.push(samples):
                 seen = observer.tick(chunk, presenter, ())
                 if seen.acoustic is None or not seen.people:
@@ -86,9 +86,11 @@ def read_labelled(folder: Path) -> Labelled | None:
                 steps = slice(seen.first_step + 1, seen.first_step + 1 + TICK_STEPS)
                 speaking = np.concatenate([truth.get(name, silent)[steps] for name in names])
                 ticks.append(names)
-                person = np.repeat([crc32(f"{recording.name} {n}".encode()) for n in names], TICK_STEPS)
+                marks = np.repeat(
+                    [crc32(f"{recording.name} {n}".encode()) for n in names], TICK_STEPS
+                )
                 inputs = model_inputs(seen.acoustic, seen.gaze, roles, seen.mics)
-                parts.append(Examples(**inputs, speaking=speaking, person=person))
+                parts.append(Examples(**inputs, speaking=speaking, person=marks))
     if not parts or (truth and not truth.keys() & {name for names in ticks for name in names}):
         return None
     return Labelled(recording.audio.seconds, speech, presenter, ticks, Examples.join(parts))

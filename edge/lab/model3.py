@@ -57,7 +57,9 @@ class _Mixtures:
         return np.asarray(self.speaking.score_samples(samples) - self.silent.score_samples(samples))
 
     def add_to(self, graph: Graph, acoustic: str) -> str:
-        return graph("Sub", *(_add_mixture(graph, acoustic, m) for m in (self.speaking, self.silent)))
+        return graph(
+            "Sub", *(_add_mixture(graph, acoustic, m) for m in (self.speaking, self.silent))
+        )
 
 
 class _RoleModel:
@@ -92,7 +94,9 @@ class _RoleModel:
 
     def add_to(self, graph: Graph, acoustic: str, gaze: str, size: str) -> str:
         ratios = graph("Concat", *(each.add_to(graph, acoustic) for each in self._mixtures), axis=1)
-        ratio = graph("Clip", graph("GatherElements", ratios, size, axis=1), -RATIO_LIMIT, RATIO_LIMIT)
+        ratio = graph(
+            "Clip", graph("GatherElements", ratios, size, axis=1), -RATIO_LIMIT, RATIO_LIMIT
+        )
         odds = graph("Gemm", gaze, self._gaze.coef_.T, self._gaze.intercept_)
         terms = graph("Concat", ratio, odds, axis=1)
         return graph("Gemm", terms, self._blend.coef_.T, self._blend.intercept_)
@@ -119,8 +123,8 @@ class Model3:
             own = [examples[examples.role[:, 0] == index] for examples in (train, dev)]
             if min(map(_rarer_class, own)) < LEAST_SAMPLES:
                 raise InputError(
-                    f"training and development recordings each need {LEAST_SAMPLES * STEP_SECONDS:g}"
-                    f" s of the {role} speaking and as much silent, in view; add recordings"
+                    f"the training and the development recordings must each show the {role} "
+                    f"speaking, and silent, for {LEAST_SAMPLES * STEP_SECONDS:g} s; add recordings"
                 )
             self._roles.append(_RoleModel(own[0], own[1], rng))
 
@@ -140,5 +144,7 @@ class Model3:
         role, mics = (graph.input(name, 1, integers=True) for name in ("role", "mics"))
         exceeded = graph("Cast", graph("Greater", mics, SIZE_LIMITS), to=INTEGERS)
         size = graph("ReduceSum", exceeded, [1])
-        odds = graph("Concat", *(m.add_to(graph, acoustic, gaze, size) for m in self._roles), axis=1)
+        odds = graph(
+            "Concat", *(m.add_to(graph, acoustic, gaze, size) for m in self._roles), axis=1
+        )
         return graph.finish(graph("GatherElements", odds, role, axis=1), "log_odds", [1])

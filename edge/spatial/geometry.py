@@ -67,3 +67,10 @@ def steering(mics: Floats, points: Floats, hertz: Floats) -> Complexes:
     vectors.real, vectors.imag = np.cos(phases), np.sin(phases)
     vectors *= np.float32(len(mics) ** -0.5)
     return vectors
+
+
+def diffuse_mixing(mics: Floats, hertz: Floats) -> Floats:
+    """Matrices (bins, mics, mics) that give unrelated signals the coherence of a diffuse field."""
+    gaps = np.linalg.norm(mics[:, None] - mics, axis=-1)
+    coherence = np.sinc(2 * hertz[:, None, None] * gaps / SOUND_SPEED)
+    return np.linalg.cholesky(coherence + 1e-6 * np.eye(len(mics)))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge.spatial.front import FrontEnd
-from edge.spatial.geometry import azimuth_of, direction
+from edge.spatial.geometry import azimuth_of, diffuse_mixing, direction, turn_between
 from edge.spatial.music import CircleScan, Scan, sum_over_bins
 from edge.spatial.subspace import NO_ENERGY, signal_subspace
 from edge.units import STEP_HOPS, TICK_SECONDS, TICK_STEPS, Floats
@@ -21,9 +21,12 @@ WINDOW_DEGREES = np.arange(-10, 11)
 RESTEER_METRES = 0.02
 # One bin of one block rarely holds two voices, and a second vector mostly spans the echoes.
 SOURCES = 1
+CROWD_FRAMES = 68
 FLOOR_TICKS = round(3 / TICK_SECONDS)
 # A bin starts to count as sound at this many times its noise floor.
 OVER_FLOOR = 2.5
+# With less than this over all bins there is only steady hiss, which no model has been shown.
+LEAST_SALIENCE = 0.015
 
 
 @dataclass(frozen=True)
@@ -37,21 +40,31 @@ class Sound:
     heights: Floats  # (people,)
 
 
+@dataclass(frozen=True)
+class _Arc:
+    """A person's window: the level arc through their head, which keeps its range and height."""
+
+    position: Floats
+    scan: Scan
+    crowd: Floats  # (bins, WINDOW_DEGREES)
+
+
+def typical_position(centre: Floats, azimuth: float) -> Floats:
+    position = centre + TYPICAL_RANGE_METRES * direction(azimuth)
+    position[2] = TYPICAL_HEIGHT_METRES
+    return position
+
+
 class Listener:
     def __init__(self, front: FrontEnd) -> None:
-        self.centre: Floats = front.mics.mean(0)
+        self._centre: Floats = front.mics.mean(0)
         self._front = front
         self._recent_power: deque[Floats] = deque(maxlen=FLOOR_TICKS)
-        self._windows: dict[str, tuple[Floats, Scan]] = {}
+        self._windows: dict[str, _Arc] = {}
         self._steer_from_scratch()
 
-    def typical_position(self, azimuth: float) -> Floats:
-        position = self.centre + TYPICAL_RANGE_METRES * direction(azimuth)
-        position[2] = TYPICAL_HEIGHT_METRES
-        return position
-
     def hear(self, chunk: Floats, heads: Mapping[str, Floats]) -> Sound | None:
-        """Listen to one tick (mics, samples). There is no sound when the microphones give none."""
+        """Listen to one tick (mics, samples). Silence, hiss and a broken array give no sound."""
         if (spectra := self._front.push(chunk)) is None:
             return None
         if self._front.mics is not self._mics:
@@ -59,15 +72,19 @@ class Listener:
         subspace = signal_subspace(spectra, SOURCES, STEP_HOPS)
         if subspace.power.max() <= NO_ENERGY:
             return None
+        salience = self._salience(subspace.power)
+        if salience.mean() < LEAST_SALIENCE:
+            return None
         self._windows = {name: self._window(name, position) for name, position in heads.items()}
-        scans = [self._circle, *(scan for _, scan in self._windows.values())]
+        arcs = self._windows.values()
+        scans = [self._circle, *(arc.scan for arc in arcs)]
         rest = np.concatenate([np.concatenate([*s.denominators(subspace)]) for s in scans], axis=2)
+        crowd = np.concatenate([self._crowd, *(arc.crowd for arc in arcs)], axis=1)
 
         # Bins in the noise count half for a known person, since visitors are often that quiet.
         # They do not count for finding people, or a fan would become one.
-        salience = self._salience(subspace.power)
         weights = np.stack([(1 + salience) / 2, salience], axis=1) / salience.shape[1]
-        sums = sum_over_bins(rest, weights)
+        sums = sum_over_bins(rest, weights) - weights @ crowd
         size = len(self._circle.azimuths)
         level = sums[..., :size].mean(-1, keepdims=True)
         contrast = (sums - level) / (1.001 - level)
@@ -82,16 +99,27 @@ class Listener:
         height = TYPICAL_HEIGHT_METRES - mics[:, 2].mean()
         self._circle = CircleScan(mics, self._front.hertz, TYPICAL_RANGE_METRES, height)
         self._windows.clear()
+        # A crowd all around is not flat: to a short line it looks like a talker straight ahead.
+        shape = len(self._front.hertz), len(mics), 2 * CROWD_FRAMES
+        unrelated = np.random.default_rng(0).standard_normal(shape).view(complex)
+        field = (diffuse_mixing(mics, self._front.hertz) @ unrelated).transpose(1, 2, 0)
+        noise = signal_subspace(np.ascontiguousarray(field, np.complex64), SOURCES, stride=2)
+        rest = np.concatenate([*self._circle.denominators(noise)])
+        crowd = (rest.min(-1, keepdims=True) / rest).mean(1)
+        self._crowd = crowd - crowd.mean(1, keepdims=True)
 
-    def _window(self, name: str, position: Floats) -> tuple[Floats, Scan]:
-        """Points on the level arc through a head, so that each keeps its range and height."""
+    def _window(self, name: str, position: Floats) -> _Arc:
         kept = self._windows.get(name)
-        if kept and math.dist(kept[0], position) < RESTEER_METRES:
+        if kept and math.dist(kept.position, position) < RESTEER_METRES:
             return kept
-        offset = position - self.centre
-        arc = self.centre + math.hypot(*offset[:2]) * direction(azimuth_of(offset) + WINDOW_DEGREES)
-        arc[:, 2] = position[2]
-        return position, Scan.at(self._mics, self._front.hertz, arc)
+        offset = position - self._centre
+        azimuths = azimuth_of(offset) + WINDOW_DEGREES
+        points = self._centre + math.hypot(*offset[:2]) * direction(azimuths)
+        points[:, 2] = position[2]
+        nearest = np.abs(turn_between(azimuths[:, None], self._circle.azimuths)).argmin(1)
+        return _Arc(
+            position, Scan.at(self._mics, self._front.hertz, points), self._crowd[:, nearest]
+        )
 
     def _salience(self, power: Floats) -> Floats:
         """How far each bin (blocks, bins) stands out from its recent minimum, from 0 to 1."""

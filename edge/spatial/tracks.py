@@ -11,9 +11,9 @@ from edge.spatial.geometry import turn_between
 
 # A peak this high continues a track; one this high starts or wakes one.
 FOLLOW_HEIGHT = 0.06
-START_HEIGHT = 0.10
-GATE_DEGREES = 14.0
-MERGE_DEGREES = 8.0
+START_HEIGHT = 0.13
+GATE_DEGREES = 17.0
+MERGE_DEGREES = 11.0
 # The mean moves as if it were the average of this many peaks at the most.
 MEMORY_PEAKS = 20
 # A direction becomes a person once its peaks' heights add up to this. The sum halves each second.
@@ -49,8 +49,14 @@ class DirectionTracks:
             track.name: track.azimuth for track in self._tracks if track.attended and track.name
         }
 
-    def hear(self, now: float, azimuth: float, height: float, seen: Sequence[float], doubt: float = 1.0) -> None:
-        """Take one tick's highest peak. `seen` are the azimuths of people whom a camera knows."""
+    def hear(
+        self, now: float, azimuth: float, height: float, seen: Sequence[float], doubt: float = 1.0
+    ) -> None:
+        """Take one tick's highest peak.
+
+        `seen` are the azimuths of people whom a camera knows. A new person needs `doubt` times the
+        usual evidence.
+        """
         if height < FOLLOW_HEIGHT or any(_gap(azimuth, other) < GATE_DEGREES for other in seen):
             return
         near = [track for track in self._tracks if _gap(track.azimuth, azimuth) < GATE_DEGREES]

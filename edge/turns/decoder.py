@@ -40,7 +40,7 @@ class _Step(NamedTuple):
 
 
 class Decoder:
-    """Decides each step `lag_steps` after hearing it. With no lag, everything waits for `finish`."""
+    """Decides each step `lag_steps` after hearing it. With None, all wait for `finish`."""
 
     def __init__(self, prior: RolePrior, settings: DecoderSettings, lag_steps: int | None) -> None:
         self._prior = prior

@@ -49,7 +49,7 @@ class Segmenter:
             segment.latest = people.get(name, segment.latest)
             if name not in decision.speaking:
                 events += self._set_audible(segment, False, segment.end)
-                if end - segment.end >= BRIDGED_PAUSE_SECONDS:
+                if round(end - segment.end, 3) >= BRIDGED_PAUSE_SECONDS:
                     events.append(self._close(name))
         speakers = sorted(decision.speaking, key=lambda name: (name != decision.holder, name))
         for name in speakers:

@@ -1,4 +1,4 @@
-"""A model bundle: manifest.json and two ONNX files. Models are data, and docs/models.md is their contract."""
+"""A model bundle: manifest.json and two ONNX files. docs/models.md gives the format."""
 
 import hashlib
 from dataclasses import dataclass

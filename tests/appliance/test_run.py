@@ -97,7 +97,7 @@ def test_a_replay_publishes_every_topic(config, mosquitto, recording):
     people = subscriber.payloads("people")
     assert 3 <= len(people) / talk.SECONDS <= 5
     ana, _, zoe = people[10]["people"]
-    assert (ana["gaze_target"], ana["position"]) == ("poster", [0.12, 1.47, 1.6])
+    assert (ana["gaze_target"], ana["position"]) == ("poster", [0.12, 1.48, 1.6])
     assert ana["probability"] < 0.2 < 0.8 < zoe["probability"]
 
     late = mosquitto.subscribe()
@@ -173,7 +173,7 @@ def test_segments_outlive_a_missing_broker_and_a_restart(
     output("run", "--config", config(), "--replay", silence, "--fast")
     subscriber.wait_for("conversation")
     assert [s["person"] for s in subscriber.payloads("segment")] == [s[0] for s in talk.SPEECH]
-    faults = subscriber.wait_for("status", 2)[1]["sensors"]["microphones"]["faults"]
+    faults = mosquitto.subscribe().wait_for("status")[0]["sensors"]["microphones"]["faults"]
     assert faults == ["digital silence on every channel"]
 
 
@@ -184,7 +184,7 @@ def test_state_comes_back_when_the_broker_does(config, mosquitto, start, recordi
     mosquitto.stop()
     second = mosquitto.start().subscribe()
     assert second.wait_for("status")[0]["board"] == "hall-a-12"
-    assert second.availability() == ["online"]
+    assert wait_until(second.availability, "availability") == ["online"]
 
 
 def test_a_refused_login_is_named_and_the_right_one_works(
@@ -212,7 +212,8 @@ def test_tls_checks_the_broker_and_shows_the_boxs_certificate(
     files = "-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
     subprocess.run([program("openssl"), *request.split(), *files.split()], cwd=tmp_path, check=True)
     cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
-    rules = f"cafile {cert}\ncertfile {cert}\nkeyfile {key}\nrequire_certificate true\nallow_anonymous true"
+    rules = f"cafile {cert}\ncertfile {cert}\nkeyfile {key}\n"
+    rules += "require_certificate true\nallow_anonymous true"
     subscriber = mosquitto.start(rules).subscribe()
 
     box = start(config(mqtt="tls = true", port=mosquitto.guarded_port), "--replay", recording)

@@ -63,7 +63,8 @@ def test_another_encoding_is_refused_and_not_guessed(tmp_path):
 
 def test_rttm_is_sorted_and_a_bad_line_is_named(tmp_path):
     path = tmp_path / "reference.rttm"
-    lines = ";; note\r\nspeaker a 1 2,5 1 <NA> <NA> B <NA>\r\n\r\nSPEAKER a 1 0 2 <NA> <NA> A <NA> <NA>\r\n"
+    lines = ";; note\r\nspeaker a 1 2,5 1 <NA> <NA> B <NA>\r\n\r\n"
+    lines += "SPEAKER a 1 0 2 <NA> <NA> A <NA> <NA>\r\n"
     path.write_text(lines)
     assert read_rttm(path) == [Speech(0, 2, "A"), Speech(2.5, 3.5, "B")]
     path.write_text(lines + "SPEAKER a 1 4 -1 <NA> <NA> A <NA> <NA>")

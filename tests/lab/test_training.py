@@ -9,6 +9,7 @@ import soundfile
 
 from edge.formats.rttm import Speech, read_rttm, rttm_line
 from edge.inference import Model
+from edge.lab.demo import render_demo
 from edge.lab.examples import Examples, read_labelled
 from edge.lab.model3 import Model3
 from edge.lab.ngram import RoleTrigram, changes, floor_holders
@@ -62,13 +63,13 @@ def test_the_same_seed_renders_the_same_scene_and_never_over_old_ones(scenes, co
     assert "not an empty folder" in refusal("simulate", tmp_path, *corpus)
 
 
-def test_a_trained_bundle_diarizes_a_talk_that_it_never_heard(scenes, recording, tmp_path):
-    report = json.loads(output("train", scenes, "--out", tmp_path, "--version", 7))
+def test_a_trained_bundle_diarizes_a_talk_that_it_never_heard(scenes, tmp_path):
+    report = json.loads(output("train", scenes, "--out", tmp_path / "bundle", "--version", 7))
     assert (report["version"], report["training"]["recordings"]) == (7, {"train": 6, "dev": 3})
-    rows = rttm_rows(output("diarize", recording, "--model", tmp_path))
+    render_demo(tmp_path, seed=0)
+    rows = rttm_rows(output("diarize", tmp_path, "--model", tmp_path / "bundle"))
     talk = by_talk([Speech(start, end, name) for name, start, end in rows])
-    assert talk["zoe"] == pytest.approx(8.5, abs=1.5)
-    assert talk["ana"] == pytest.approx(2.7, abs=1)
+    assert talk == pytest.approx(by_talk(read_rttm(tmp_path / "reference.rttm")), abs=2.5)
 
 
 def test_the_exported_model_gives_its_trainers_scores(scenes):

@@ -33,6 +33,7 @@ class Mosquitto:
     def start(self, guarded=""):
         lines = [
             f"user {getpass.getuser()}",
+            "log_type error",
             "per_listener_settings true",
             "max_queued_messages 100000",
             f"listener {self.port} {HOST}",

@@ -1,0 +1,95 @@
+"""Who is at the board: the people that a camera sees, and those who are only heard."""
+
+from collections import deque
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from edge.config import Config
+from edge.spatial.geometry import azimuth_of, direction
+from edge.spatial.listener import Sound, typical_position
+from edge.spatial.tracks import DirectionTracks
+from edge.turns.roles import besideness
+from edge.units import Floats
+from edge.vision.heads import Head
+from edge.vision.presence import Presence
+
+MAX_PEOPLE = 12
+# A voice is in the zone if the zone reaches any of these distances in its direction.
+REACHES_METRES = np.array([[0.7], [1.4], [2.1]])
+# A peak belongs to a seen person whose own spectrum reaches this share of it.
+EXPLAINED_SHARE = 0.7
+# While the presenter is in view, an unseen voice is most likely a neighbour's, and needs this many
+# times the evidence.
+UNSEEN_DOUBT = 5.0
+
+
+@dataclass(frozen=True)
+class Participant:
+    name: str
+    position: Floats
+    placed: bool  # by a camera; otherwise only the azimuth is known, and `position` is typical
+    head: Head | None  # unless unseen just now
+    azimuth: float  # from the array
+    beside: float
+
+
+class Roster:
+    def __init__(self, config: Config, max_heard: int | None = None) -> None:
+        self._zone, self._poster = config.zone, config.poster
+        self._knows_front = config.knows_front
+        self._centre: Floats = config.require_array().positions().mean(0)
+        self._presence = Presence(config.zone)
+        self._tracks = DirectionTracks(max_heard)
+        self._sightings: deque[Head] = deque()
+        self._seen_azimuths: list[float] = []
+        self._people: tuple[Participant, ...] = ()
+
+    def see(self, heads: Iterable[Head]) -> None:
+        """Queue sightings, in order of time. Each takes effect in the tick that holds its time."""
+        self._sightings.extend(heads)
+
+    def call(self, now: float, speakers: Collection[str]) -> tuple[Participant, ...]:
+        """Everyone at the end of a tick, by name. `speakers` stay even if they are not seen."""
+        due = []
+        # A sighting on the tick's very end may still be on its way, so it waits for the next.
+        while self._sightings and self._sightings[0].time < now - 1e-4:
+            due.append(self._sightings.popleft())
+        self._presence.update(now, due, speakers)
+        visits = self._presence.visits
+        seen = [self._participant(n, v.position(), True, v.head(now)) for n, v in visits.items()]
+        # Those outside the zone count here too: their voices are nobody new.
+        self._seen_azimuths = [person.azimuth for person in seen]
+        self._tracks.tidy(now, self._seen_azimuths, visits)
+
+        people = [person for person in seen if visits[person.name].joined]
+        people += [
+            self._participant(name, typical_position(self._centre, azimuth), False, None)
+            for name, azimuth in self._tracks.people.items()
+        ]
+        # In a crush, those in view come before those who may have left.
+        people.sort(key=lambda person: person.placed and person.head is None)
+        self._people = tuple(sorted(people[:MAX_PEOPLE], key=lambda person: person.name))
+        return self._people
+
+    def hear(self, now: float, sound: Sound, presenter: str | None) -> None:
+        """Follow the tick's strongest sound, unless it is from outside or from someone seen."""
+        reaches = self._centre + REACHES_METRES * direction(sound.peak_azimuth)
+        if self._knows_front and not any(self._zone.holds(x, y) for x, y, _ in reaches.tolist()):
+            return
+        # A line places a near head at another angle than the scan does, so heights are compared.
+        doubt = 1.0
+        for person, height in zip(self._people, sound.heights, strict=True):
+            if person.placed and height >= EXPLAINED_SHARE * sound.peak_height:
+                return
+            if person.placed and person.name == presenter and person.beside > 0.5:
+                doubt = UNSEEN_DOUBT
+        self._tracks.hear(now, sound.peak_azimuth, sound.peak_height, self._seen_azimuths, doubt)
+
+    def _participant(
+        self, name: str, position: Floats, placed: bool, head: Head | None
+    ) -> Participant:
+        azimuth, bearing = azimuth_of(position - [self._centre, self._poster.centre]).tolist()
+        beside = besideness(bearing) if placed or self._knows_front else 0.0
+        return Participant(name, position, placed, head, azimuth, beside)

@@ -1,0 +1,51 @@
+"""Runs the real command and measures what it cost."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from edge.config import Array
+from edge.lab.demo import SCRIPT, render_demo
+from tests.support.command import COMMAND
+from tests.support.sound import line, ring
+
+ARRAYS = {4: ring(4, 0.032), 8: ring(8, 0.1), 19: line(19, 0.9)}
+# Linux counts a forked child's memory from its parent's size, so a small process starts it.
+LAUNCHER = (
+    "import resource, subprocess, sys;"
+    "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
+    "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
+    "print(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)"
+)
+
+
+def cost(*arguments, repeats=3):
+    """The least CPU seconds and peak megabytes of the whole process, start-up included."""
+    call = [sys.executable, "-S", "-c", LAUNCHER, COMMAND, *map(os.fspath, arguments)]
+    runs = [subprocess.check_output(call).split() for _ in range(repeats)]
+    return np.array(runs, float).min(0)
+
+
+def long_recording(scratch, channels, rounds):
+    """The demo's talk in a rendered room, `rounds` times over. Returns its folder and seconds."""
+    once, folder = Path(scratch, f"{channels}"), Path(scratch, f"{channels}x{rounds}")
+    if not once.exists():
+        render_demo(once, seed=1, array=Array(mics=ARRAYS[channels].tolist()))
+    folder.mkdir()
+    (folder / "board.toml").write_text((once / "board.toml").read_text())
+    audio, rate = soundfile.read(once / "audio.wav", dtype="int16")
+    header, *rows = (once / "heads.csv").read_text().splitlines()
+    with (
+        soundfile.SoundFile(folder / "audio.wav", "w", rate, channels) as sound,
+        (folder / "heads.csv").open("w") as heads,
+    ):
+        print(header, file=heads)
+        for n in range(rounds):
+            sound.write(audio)
+            for time, rest in (row.split(",", 1) for row in rows):
+                print(f"{float(time) + n * SCRIPT.seconds:.1f},{rest}", file=heads)
+    return folder, rounds * SCRIPT.seconds
