@@ -1,5 +1,7 @@
 """The `posterboard` command. Each command imports what it needs when it runs, to start quickly."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -22,8 +24,18 @@ for command in (box.run, lab.demo, files.diarize, files.locate, lab.simulate, la
     app.command()(command)
 
 
-def main() -> None:
+def _tune_process() -> None:
     os.environ.update(dict.fromkeys(THREAD_LIMITS, "1"))
+    # Once it has freed one large block, glibc keeps its heap. Otherwise it returns NumPy's
+    # temporaries to the kernel and faults them in again, which is a fifth of MUSIC's time.
+    bytes(24 << 20)
+    # Imports make many objects and no garbage, and there is nothing to collect on the way out.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
+def main() -> None:
+    _tune_process()
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("posterboard: %(message)s"))
     log = logging.getLogger("edge")

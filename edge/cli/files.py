@@ -97,8 +97,9 @@ def locate(
     blocks = recording.blocks(BLOCK_SECONDS)
     if frames:
         front = FrontEnd(mics)
-        for time, azimuths in frame_directions(front, blocks, rate, sources):
-            sys.stdout.write(f'{{"time": {time:.3f}, "azimuths": {azimuths}}}\n')
+        for chunk in frame_directions(front, blocks, rate, sources):
+            lines = (f'{{"time": {time:.3f}, "azimuths": {found}}}\n' for time, found in chunk)
+            sys.stdout.write("".join(lines))
     else:
         front = FrontEnd(mics, WIDE_BINS)
         azimuths = survey_directions(front, blocks, rate, sources)

@@ -16,8 +16,8 @@ CHUNK_HOPS = 64
 
 def frame_directions(
     front: FrontEnd, blocks: Iterable[Floats], rate: int, sources: int
-) -> Iterator[tuple[float, list[float]]]:
-    """The time of each block's centre, and up to `sources` azimuths, strongest first."""
+) -> Iterator[list[tuple[float, list[float]]]]:
+    """In chunks: each block's central time, and up to `sources` azimuths, strongest first."""
     intake = Intake(len(front.mics), rate, CHUNK_HOPS)
     scan, scanned = CircleScan(front.mics, front.hertz), front.mics
     hop = -BLOCK_DELAY_HOPS
@@ -29,9 +29,8 @@ def frame_directions(
             subspace = signal_subspace(spectra, sources)
             peaks = highest_peaks(scan.spectrum(subspace), sources, scan.circular)
             peaks[subspace.power.max(1) <= NO_ENERGY] = -1
-            azimuths = scan.azimuths.tolist()
-            found = [[azimuths[peak] for peak in row if peak >= 0] for row in peaks.tolist()]
-        for directions in found:
-            if 0 <= hop * HOP_SECONDS < intake.seconds:
-                yield hop * HOP_SECONDS, directions
-            hop += 1
+            grid = scan.azimuths.tolist()
+            found = [[grid[peak] for peak in row if peak >= 0] for row in peaks.tolist()]
+        timed = ((n * HOP_SECONDS, azimuths) for n, azimuths in enumerate(found, hop))
+        yield [(time, azimuths) for time, azimuths in timed if 0 <= time < intake.seconds]
+        hop += CHUNK_HOPS

@@ -16,7 +16,7 @@ from edge.units import SOUND_SPEED, Floats
 # Single precision cannot resolve a smaller denominator, and no real array reaches it.
 DENOMINATOR_FLOOR = np.float32(1e-5)
 # Bins are scanned in groups whose results stay in the processor's cache.
-GROUP_VALUES = 100_000
+GROUP_VALUES = 200_000
 CIRCLE_BAND_BINS = 24
 
 

@@ -9,6 +9,8 @@ from edge.units import BLOCK_FRAMES, FRAME_SAMPLES, HOP_SAMPLES, RATE, Complexes
 SPEECH_BINS = slice(10, 128)
 # A block's centre lies this many hops before the start of its newest hop.
 BLOCK_DELAY_HOPS = BLOCK_FRAMES // 2
+# Frames are transformed in groups that stay in the processor's cache.
+GROUP_FRAMES = 128
 
 
 def hertz(bins: slice) -> Floats:
@@ -29,7 +31,16 @@ class Stft:
         joined = np.concatenate([self._samples, samples], axis=1)
         self._samples = joined[:, HOP_SAMPLES - FRAME_SAMPLES :]
         frames = sliding_window_view(joined, FRAME_SAMPLES, axis=1)[:, ::HOP_SAMPLES]
-        # The scaled transform is the one that NumPy keeps in single precision throughout.
-        spectra = np.fft.rfft(frames * self._window, norm="ortho")[..., self._bins]
-        self._frames = np.concatenate([self._frames[:, 1 - BLOCK_FRAMES :], spectra], axis=1)
-        return self._frames
+        kept = BLOCK_FRAMES - 1
+        spectra = np.empty(
+            (len(frames), kept + frames.shape[1], self._frames.shape[2]), np.complex64
+        )
+        spectra[:, :kept] = self._frames[:, -kept:]
+        group = max(GROUP_FRAMES // frames.shape[1], 1)
+        for first in range(0, len(frames), group):
+            mics = slice(first, first + group)
+            # The scaled transform is the one that NumPy keeps in single precision throughout.
+            whole = np.fft.rfft(frames[mics] * self._window, norm="ortho")
+            spectra[mics, kept:] = whole[..., self._bins]
+        self._frames = spectra
+        return spectra

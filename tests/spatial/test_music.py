@@ -1,3 +1,5 @@
+from itertools import chain
+
 import numpy as np
 import pytest
 
@@ -67,7 +69,9 @@ def test_a_near_head_below_a_long_line_needs_its_3d_position():
 def test_frames_are_stamped_with_the_moment_they_describe():
     mics = ring(6, 0.05)
     audio = heard(mics, [(towards(200, 50), 0, 1), (towards(310, 50), 1, 2)], 2, noise=1e-4)
-    times, azimuths = zip(*frame_directions(FrontEnd(mics), [audio], 16_000, 1), strict=True)
+    times, azimuths = zip(
+        *chain(*frame_directions(FrontEnd(mics), [audio], 16_000, 1)), strict=True
+    )
     np.testing.assert_allclose(times, np.arange(125) * 0.016)
     azimuths = np.ravel(azimuths)
     assert np.median(azimuths[:55]) == 200
