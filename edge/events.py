@@ -95,6 +95,8 @@ class Conversation:
     roles: dict[str, Role]
     turns: tuple[Turn, ...]
     talk: dict[str, Talk]
+    # Earlier segments name someone who was heard before they were seen; the rest here does not.
+    renamed: dict[str, str]
 
 
 Event = People | Scores | Speaking | Segment | Conversation

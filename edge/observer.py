@@ -26,6 +26,7 @@ class Observation:
     acoustic: Floats | None  # (people, steps, window), unless there is no sound
     gaze: Floats  # (people, features)
     mics: int  # how many work
+    renamed: dict[str, str]
 
 
 class Observer:
@@ -56,4 +57,5 @@ class Observer:
             acoustic=sound.windows if sound else None,
             gaze=self._gaze.update(names, targets, presenter),
             mics=len(self.front.mics),
+            renamed=self.roster.renamed,
         )

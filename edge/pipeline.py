@@ -98,6 +98,9 @@ class Pipeline:
         self, seen: Observation, smoothed: dict[str, list[float]], decisions: Iterator[Decision]
     ) -> list[Event]:
         """The events of one tick whose steps have been decided."""
+        events = self._conversations.rename(seen.renamed)
+        for old, new in seen.renamed.items():
+            self._roles.rename(old, new)
         people = {
             each.name: Person(
                 each.name,
@@ -111,7 +114,6 @@ class Pipeline:
             for each, target in zip(seen.people, seen.gaze_targets, strict=True)
         }
         beside = {each.name: each.beside for each in seen.people}
-        events: list[Event] = []
         for n, decision in zip(range(TICK_STEPS), decisions, strict=False):
             start = round((seen.first_step + n) * STEP_SECONDS, 3)
             end = min(round(start + STEP_SECONDS, 3), math.floor(self._intake.seconds * 1e3) / 1e3)

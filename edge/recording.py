@@ -1,5 +1,6 @@
 """A recording: a folder with audio and board.toml, and perhaps heads.csv and reference.rttm."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from edge.formats.board import read_config
 from edge.formats.heads import open_heads
 from edge.units import Floats
 from edge.vision.heads import Head
+
+log = logging.getLogger(__name__)
 
 AUDIO_NAMES = ("audio.wav", "audio.flac")
 CONFIG_NAME = "board.toml"
@@ -47,14 +50,17 @@ class Recording:
             yield self._interleave(seconds, iter(()))
 
     def _interleave(self, seconds: float, heads: Iterator[Head]) -> Feed:
-        upcoming, samples = next(heads, None), 0
+        upcoming, samples, used = next(heads, None), 0, 0
         for block in self.blocks(seconds):
             samples += len(block)
             due = []
             while upcoming and upcoming.time <= samples / self.audio.rate:
                 due.append(upcoming)
                 upcoming = next(heads, None)
+            used += len(due)
             yield block, due
+        if sum(1 for _ in heads) > used:
+            log.warning("%s: most rows are after the sound's end; is time in seconds?", self.heads)
 
 
 def open_recording(

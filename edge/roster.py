@@ -1,5 +1,6 @@
 """Who is at the board: the people that a camera sees, and those who are only heard."""
 
+import math
 from collections import deque
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ import numpy as np
 from edge.config import Config
 from edge.spatial.geometry import azimuth_of, direction
 from edge.spatial.listener import Sound, typical_position
-from edge.spatial.tracks import DirectionTracks
+from edge.spatial.tracks import DirectionTracks, is_near
 from edge.turns.roles import besideness
 from edge.units import Floats
 from edge.vision.heads import Head
@@ -43,7 +44,10 @@ class Roster:
         self._presence = Presence(config.zone)
         self._tracks = DirectionTracks(max_heard)
         self._sightings: deque[Head] = deque()
-        self._seen_azimuths: list[float] = []
+        self._members: dict[str, float] = {}
+        self._outsiders: list[float] = []
+        # Who was only heard until this tick, and the name under which a camera now sees them.
+        self.renamed: dict[str, str] = {}
         self._people: tuple[Participant, ...] = ()
 
     def see(self, heads: Iterable[Head]) -> None:
@@ -59,11 +63,19 @@ class Roster:
         self._presence.update(now, due, speakers)
         visits = self._presence.visits
         seen = [self._participant(n, v.position(), True, v.head(now)) for n, v in visits.items()]
-        # Those outside the zone count here too: their voices are nobody new.
-        self._seen_azimuths = [person.azimuth for person in seen]
-        self._tracks.tidy(now, self._seen_azimuths, visits)
-
         people = [person for person in seen if visits[person.name].joined]
+        self._outsiders = [p.azimuth for p in seen if p.head and not visits[p.name].joined]
+        before, self._members = self._members, {person.name: person.azimuth for person in people}
+        for name, azimuth in before.items():
+            if name not in visits:
+                self._tracks.remember(now, name, azimuth)
+        self.renamed = {
+            heard: name
+            for name, azimuth in self._members.items()
+            if name not in before and (heard := self._tracks.hand_over(azimuth)) and heard != name
+        }
+        self._tracks.tidy(now, [*self._members.values()], self._members)
+
         people += [
             self._participant(name, typical_position(self._centre, azimuth), False, None)
             for name, azimuth in self._tracks.people.items()
@@ -78,14 +90,19 @@ class Roster:
         reaches = self._centre + REACHES_METRES * direction(sound.peak_azimuth)
         if self._knows_front and not any(self._zone.holds(x, y) for x, y, _ in reaches.tolist()):
             return
-        # A line places a near head at another angle than the scan does, so heights are compared.
+        if is_near(sound.peak_azimuth, [*self._members.values()]):
+            return
+        # A line places a near head at another angle than the scan does, so compare heights too.
         doubt = 1.0
         for person, height in zip(self._people, sound.heights, strict=True):
             if person.placed and height >= EXPLAINED_SHARE * sound.peak_height:
                 return
             if person.placed and person.name == presenter and person.beside > 0.5:
                 doubt = UNSEEN_DOUBT
-        self._tracks.hear(now, sound.peak_azimuth, sound.peak_height, self._seen_azimuths, doubt)
+        # The voice of someone seen passing by, or outside the zone, is nobody new.
+        if is_near(sound.peak_azimuth, self._outsiders):
+            doubt = math.inf
+        self._tracks.hear(now, sound.peak_azimuth, sound.peak_height, doubt)
 
     def _participant(
         self, name: str, position: Floats, placed: bool, head: Head | None

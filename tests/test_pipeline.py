@@ -1,7 +1,8 @@
 import gc
-import tracemalloc
+import sys
 from functools import cache
 from itertools import pairwise
+from types import FunctionType, ModuleType
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from edge.events import Conversation, People, Scores, Segment
 from edge.lab.acoustics import from_all_around
 from edge.pipeline import Pipeline
 from edge.updates.bundle import load_bundle
+from edge.vision.heads import Head
 from tests.support import talk
 from tests.support.sound import CENTRE, grid, head_at, heard, line, ring
 
@@ -75,6 +77,32 @@ def test_a_presenter_out_of_view_is_still_heard(bundle):
     events = run(bundle, talk.audio(), talk.heads(["ana", "ben"]))
     talk.assert_matches(found(events), {"zoe": "h1"}, tolerance=1.2)
     assert only(Conversation, events)[0].roles["h1"] == "presenter"
+
+
+def test_someone_passing_behind_an_unseen_speaker_changes_nothing(bundle):
+    passer = [Head(3 + n / 10, "passer", 3.1, 1.5 + n / 8, 1.6, 0, 0) for n in range(5)]
+    assert found(run(bundle, talk.audio(), passer)) == found(run(bundle, talk.audio()))
+
+
+def test_a_voice_from_someone_seen_outside_the_zone_is_nobody(bundle):
+    neighbour = [Head(n / 10, "next", *head_at(28, 3).tolist(), 0, 0) for n in range(60)]
+    assert found(run(bundle, talk.audio(speech=[("zoe", 1, 5)], seconds=6), neighbour)) == []
+
+
+def test_someone_long_out_of_view_speaks_under_their_own_name(bundle):
+    speech = [("zoe", 1, 4), ("zoe", 25, 28)]
+    events = run(bundle, talk.audio(speech=speech, seconds=29), talk.heads(["zoe"], 5))
+    talk.assert_matches(found(events), None, speech, tolerance=0.6)
+
+
+def test_someone_heard_and_then_seen_is_one_person(bundle):
+    heads = [head for head in talk.heads() if head.person != "zoe" or head.time > 3]
+    events = run(bundle, talk.audio(), heads)
+    (conversation,) = only(Conversation, events)
+    assert conversation.renamed == {"h1": "zoe"}
+    assert conversation.roles == {"zoe": "presenter", "ana": "audience", "ben": "audience"}
+    assert [turn.person for turn in conversation.turns] == ["zoe", "ana", "zoe"]
+    assert {s.role for s in talk.segments(events) if s.person in ("h1", "zoe")} == {"presenter"}
 
 
 def test_a_voice_behind_the_board_counts_only_until_the_array_is_placed(bundle):
@@ -171,10 +199,26 @@ def test_nobody_is_invented_in_an_empty_room(bundle, fault, mics, noise):
     assert found(run(bundle, damage(audio, fault), talk.heads(seconds=8), config)) == []
 
 
-def test_a_fan_is_not_a_person(bundle):
-    hum = np.random.default_rng(0).normal(0, 0.02, 160_010)
-    audio = np.stack([hum[n : n + 160_000] for n in range(4)], 1) + heard(line(4, 0.15), [], 10)
-    assert found(run(bundle, audio, config=Config(array=Array(mics=line(4, 0.15).tolist())))) == []
+def fan(seconds):
+    """Steady noise from Ana's direction."""
+    hum = np.fft.rfft(np.random.default_rng(0).normal(0, 0.005, seconds * 16_000))
+    paths = np.linalg.norm(CENTRE + talk.MICS - head_at(talk.AZIMUTHS["ana"]), axis=1)
+    delays = np.outer(np.fft.rfftfreq(seconds * 16_000, 1 / 16_000), paths) / 343
+    return np.fft.irfft(hum[:, None] * np.exp(-2j * np.pi * delays), axis=0)
+
+
+@pytest.mark.parametrize("camera", [True, False])
+@pytest.mark.parametrize(("start", "end", "value"), [(0, 0, 0), (0, 0.5, 0), (5, 5.07, np.nan)])
+def test_a_fan_is_not_a_person_even_after_a_dropout(bundle, camera, start, end, value):
+    audio = fan(12) + talk.audio(speech=[], seconds=12)
+    audio[round(start * 16_000) : round(end * 16_000)] = value
+    assert found(run(bundle, audio, talk.heads() if camera else ())) == []
+
+
+def test_a_fan_does_not_keep_someone_talking(bundle):
+    speech = [("ana", 2, 5)]
+    events = run(bundle, fan(16) + talk.audio(speech=speech))
+    talk.assert_matches(found(events), {"ana": "h1"}, speech, tolerance=1.3)
 
 
 def test_one_channel_copied_to_all_is_nobody_and_is_reported(bundle):
@@ -183,20 +227,21 @@ def test_one_channel_copied_to_all_is_nobody_and_is_reported(bundle):
     assert "fewer than two microphones work" in " ".join(pipeline.faults_so_far)
 
 
+def state_size(root):
+    """The bytes in everything that `root` keeps alive, short of code."""
+    known, waiting = {}, [root]
+    while waiting:
+        item = waiting.pop()
+        if id(item) not in known and not isinstance(item, type | FunctionType | ModuleType):
+            known[id(item)] = item
+            waiting += gc.get_referents(item)
+    return sum(map(sys.getsizeof, known.values()))
+
+
 def test_nothing_is_kept_of_conversations_and_visitors_that_have_gone(bundle):
-    audio, pipeline = talk.audio(seconds=48), Pipeline(talk.CONFIG, bundle)
-
-    def visit(number):
-        heads = [
-            h._replace(time=h.time + 48 * number, person=f"{h.person}{number}")
-            for h in talk.heads()
-        ]
+    audio, pipeline, sizes = talk.audio(seconds=48), Pipeline(talk.CONFIG, bundle), []
+    for n in range(6):
+        heads = [h._replace(time=h.time + 48 * n, person=f"{h.person}{n}") for h in talk.heads()]
         assert len(only(Conversation, pipeline.push(audio, heads))) == 1
-        del heads
-        gc.collect()
-        return tracemalloc.get_traced_memory()[0]
-
-    tracemalloc.start()
-    sizes = [visit(number) for number in range(5)]
-    tracemalloc.stop()
-    assert sizes[-1] - sizes[2] < 10_000
+        sizes.append(state_size(pipeline))
+    assert sizes[-1] - sizes[2] < 500

@@ -73,6 +73,7 @@ class Payloads:
             duration=round(event.end - opening.start, 3),
             reason=event.reason,
             roles=roles,
+            renamed=event.renamed,
             turns=turns,
             summary={"visitors": list(roles.values()).count("audience"), "people": people},
             model=self._model,

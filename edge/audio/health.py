@@ -7,6 +7,7 @@ import numpy as np
 from edge.units import RATE, Floats
 
 DEAD_BELOW_DECIBELS = 30
+STILL_AMPLITUDE = 2 / 2**15
 # A fault is believed for this long after it last showed, so that the set in use does not flicker.
 HOLD_SAMPLES = 2 * RATE
 FULL_SCALE = 0.999
@@ -56,7 +57,10 @@ class HealthMonitor:
         if power.any():
             self._last_sound = self._now
             typical = np.sort(power[power > 0])[np.count_nonzero(power) // 2]
-            dead = power < typical * 10 ** (-DEAD_BELOW_DECIBELS / 10)
+            # When most are dead, so is the typical one. But one loud channel may be the broken one,
+            # so only a channel that is all but still is held against the loudest.
+            still = power < STILL_AMPLITUDE**2 * chunk.shape[1]
+            dead = power < np.where(still, power.max(), typical) * 10 ** (-DEAD_BELOW_DECIBELS / 10)
             self._dead_until[dead] = until
             order = np.argsort(power)
             for n in np.flatnonzero(np.diff(power[order]) <= 1e-5 * power[order[1:]]):

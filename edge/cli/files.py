@@ -53,7 +53,13 @@ def diarize(
     from edge.updates.bundle import load_bundle
 
     recording = _open(path, config)
-    inputs = (recording.audio.path, recording.heads, config, path / "board.toml")
+    inputs = (
+        recording.audio.path,
+        recording.heads,
+        recording.reference,
+        config,
+        path / "board.toml",
+    )
     _refuse_overwriting(
         [each for each in (rttm, scores) if each], [each for each in inputs if each]
     )
@@ -76,7 +82,9 @@ def diarize(
                 case Segment():
                     speech.append(Speech(event.start, event.end, event.person))
                 case Conversation():
-                    rttm_file.writelines(rttm_line(recording.name, each) for each in sorted(speech))
+                    for start, end, name in sorted(speech):
+                        final = Speech(start, end, event.renamed.get(name, name))
+                        rttm_file.write(rttm_line(recording.name, final))
                     speech.clear()
     _warn(recording, pipeline.faults_so_far)
 

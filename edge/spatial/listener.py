@@ -1,7 +1,6 @@
 """The MUSIC spectrum where people can be: all round the board, and around each known head."""
 
 import math
-from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -10,8 +9,9 @@ import numpy as np
 from edge.spatial.front import FrontEnd
 from edge.spatial.geometry import azimuth_of, diffuse_mixing, direction, turn_between
 from edge.spatial.music import CircleScan, Scan, sum_over_bins
-from edge.spatial.subspace import NO_ENERGY, signal_subspace
-from edge.units import STEP_HOPS, TICK_SECONDS, TICK_STEPS, Floats
+from edge.spatial.noise import NoiseFloor
+from edge.spatial.subspace import signal_subspace
+from edge.units import STEP_HOPS, TICK_STEPS, Floats
 
 # Where a head is taken to be when only its direction is known.
 TYPICAL_RANGE_METRES = 1.4
@@ -22,11 +22,6 @@ RESTEER_METRES = 0.02
 # One bin of one block rarely holds two voices, and a second vector mostly spans the echoes.
 SOURCES = 1
 CROWD_FRAMES = 68
-FLOOR_TICKS = round(3 / TICK_SECONDS)
-# A bin starts to count as sound at this many times its noise floor.
-OVER_FLOOR = 2.5
-# With less than this over all bins there is only steady hiss, which no model has been shown.
-LEAST_SALIENCE = 0.015
 
 
 @dataclass(frozen=True)
@@ -59,21 +54,18 @@ class Listener:
     def __init__(self, front: FrontEnd) -> None:
         self._centre: Floats = front.mics.mean(0)
         self._front = front
-        self._recent_power: deque[Floats] = deque(maxlen=FLOOR_TICKS)
+        self._noise = NoiseFloor()
         self._windows: dict[str, _Arc] = {}
         self._steer_from_scratch()
 
     def hear(self, chunk: Floats, heads: Mapping[str, Floats]) -> Sound | None:
-        """Listen to one tick (mics, samples). Silence, hiss and a broken array give no sound."""
+        """Listen to one tick (mics, samples). Steady noise and a broken array give no sound."""
         if (spectra := self._front.push(chunk)) is None:
             return None
         if self._front.mics is not self._mics:
             self._steer_from_scratch()
         subspace = signal_subspace(spectra, SOURCES, STEP_HOPS)
-        if subspace.power.max() <= NO_ENERGY:
-            return None
-        salience = self._salience(subspace.power)
-        if salience.mean() < LEAST_SALIENCE:
+        if (salience := self._noise.salience(spectra, subspace.power)) is None:
             return None
         self._windows = {name: self._window(name, position) for name, position in heads.items()}
         arcs = self._windows.values()
@@ -82,7 +74,7 @@ class Listener:
         crowd = np.concatenate([self._crowd, *(arc.crowd for arc in arcs)], axis=1)
 
         # Bins in the noise count half for a known person, since visitors are often that quiet.
-        # They do not count for finding people, or a fan would become one.
+        # They do not count for finding new people.
         weights = np.stack([(1 + salience) / 2, salience], axis=1) / salience.shape[1]
         sums = sum_over_bins(rest, weights) - weights @ crowd
         size = len(self._circle.azimuths)
@@ -120,9 +112,3 @@ class Listener:
         return _Arc(
             position, Scan.at(self._mics, self._front.hertz, points), self._crowd[:, nearest]
         )
-
-    def _salience(self, power: Floats) -> Floats:
-        """How far each bin (blocks, bins) stands out from its recent minimum, from 0 to 1."""
-        self._recent_power.append(power.mean(0))
-        floor = np.min(self._recent_power, axis=0)
-        return np.asarray(1 - np.float32(OVER_FLOOR) * floor / power).clip(min=0)

@@ -29,7 +29,7 @@ from edge.units import BLOCK_FRAMES, Complexes, Floats, Ints
 # 312 Hz to 7 kHz, below the roll-off of anti-aliasing filters.
 WIDE_BINS = slice(10, 225)
 CHUNK_HOPS = 64
-MAX_ONSETS = 16_000
+LEAST_ONSETS, MAX_ONSETS = 100, 16_000
 # An onset has this many times the power of the frames just before it.
 ONSET_RISE = 3.0
 # No real array fits its steering vectors better than this, and a poor fit says nothing.
@@ -61,7 +61,8 @@ def survey_directions(
     spectra, bins, weights = _collect_onsets(front, blocks, rate)
     heard = spectra != 0
     working = heard.sum(0) > len(spectra) / 2
-    if working.sum() < 2 or not (whole := heard[:, working].all(1)).any():
+    whole = heard[:, working].all(1)
+    if working.sum() < 2 or whole.sum() < LEAST_ONSETS:
         return []
     spectra = spectra[whole][:, working]
     phases = spectra / np.abs(spectra) / np.float32(np.sqrt(working.sum()))
@@ -77,7 +78,7 @@ def _collect_onsets(
     rng = np.random.default_rng(0)
     kind = [("spectrum", "c8", count), ("bin", int), ("weight", "f4"), ("draw", float)]
     kept = np.zeros(0, kind)
-    worst = 1.0
+    worst, at_start = 1.0, True
     for chunk in Intake(count, rate, CHUNK_HOPS).chunks(blocks):
         if (spectra := front.push(chunk)) is None:
             continue
@@ -85,6 +86,8 @@ def _collect_onsets(
         # The frame just before overlaps this one, so it is left out of the comparison.
         past = np.max([power[n : n + CHUNK_HOPS] for n in range(BLOCK_FRAMES - 2)], axis=0)
         rise = power[-CHUNK_HOPS:] / np.maximum(past, 1e-15)
+        if at_start:  # being switched on is not an onset
+            rise[: BLOCK_FRAMES - 1], at_start = 0, False
         frames, bins = np.nonzero(rise > ONSET_RISE)
         fresh = np.zeros(len(frames), kind)
         fresh["spectrum"][:, front.health.usable] = spectra[:, frames - CHUNK_HOPS, bins].T

@@ -20,6 +20,16 @@ class Conversations:
         self._segmenter: Segmenter | None = None
         self._last_activity = 0.0
         self._beside: dict[str, float] = {}
+        self._renamed: dict[str, str] = {}
+
+    def rename(self, names: Mapping[str, str]) -> list[Event]:
+        """People who were only heard have come into view, under the names that `names` gives."""
+        events: list[Event] = []
+        for old, new in names.items():
+            if self._segmenter and old in self._beside:
+                events += self._segmenter.rename(old, new)
+                self._beside[new], self._renamed[old] = self._beside.pop(old), new
+        return events
 
     def step(
         self,
@@ -53,13 +63,20 @@ class Conversations:
         segmenter, beside = self._segmenter, dict(sorted(self._beside.items()))
         if segmenter is None:
             return []
-        self._segmenter, self._beside = None, {}
+        renamed = self._renamed
+        self._segmenter, self._beside, self._renamed = None, {}, {}
         events = segmenter.finish()
         talk = segmenter.talk
         seconds = {name: talk[name].seconds if name in talk else 0.0 for name in beside}
         presenter = self._roles.choose(seconds, beside)
         roles: dict[str, Role] = {n: "presenter" if n == presenter else "audience" for n in beside}
         summary = Conversation(
-            segmenter.conversation, self._last_activity, reason, roles, (*segmenter.turns,), talk
+            segmenter.conversation,
+            self._last_activity,
+            reason,
+            roles,
+            (*segmenter.turns,),
+            talk,
+            renamed,
         )
         return [*events, summary]

@@ -35,6 +35,11 @@ class Roles:
         for person in speakers:
             self._talk[person] = self._talk.get(person, 0.0) + seconds
 
+    def rename(self, old: str, new: str) -> None:
+        self.credit([new], self._talk.pop(old, 0.0))
+        if self.presenter == old:
+            self.presenter = new
+
     def update(self, beside: Mapping[str, float], seconds: float) -> None:
         """Let `seconds` pass, with the `besideness` of everyone who is present."""
         for person in [*beside, *(self._talk.keys() - beside.keys())]:

@@ -2,8 +2,9 @@
 
 import cmath
 import math
+import operator
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 from edge.events import Opening, Person, Segment, Speaking, Talk, Turn
 from edge.turns.decoder import Decision
@@ -65,11 +66,20 @@ class Segmenter:
             self._last_speech = end
         return events
 
-    def finish(self) -> list[Speaking | Segment]:
-        events: list[Speaking | Segment] = []
-        for name, segment in list(self._open.items()):
-            events += [*self._set_audible(segment, False, segment.end), self._close(name)]
+    def rename(self, old: str, new: str) -> list[Speaking | Segment]:
+        """End the old name's segment, and give its turns and talk to the new one."""
+        events = self._cut_off(old) if old in self._open else []
+        self.turns = [replace(t, person=new) if t.person == old else t for t in self.turns]
+        both = astuple(self.talk.pop(old, Talk())), astuple(self.talk.get(new, Talk()))
+        self.talk[new] = Talk(*map(operator.add, *both))
         return events
+
+    def finish(self) -> list[Speaking | Segment]:
+        return [event for name in list(self._open) for event in self._cut_off(name)]
+
+    def _cut_off(self, name: str) -> list[Speaking | Segment]:
+        segment = self._open[name]
+        return [*self._set_audible(segment, False, segment.end), self._close(name)]
 
     def _pass_floor(self, speakers: list[str], holder: str | None) -> None:
         """Start a new turn if one of this step's speakers has won one, and extend the last."""

@@ -20,6 +20,13 @@ def test_dead_and_copied_channels_are_left_out():
     assert (health.dead, health.duplicated, health.usable) == ((0,), (2, 4), (1, 3))
 
 
+def test_most_channels_can_be_dead_but_one_loud_channel_kills_no_other():
+    sound = chunk()
+    sound[1:] = np.sign(sound[1:]) / 2**15
+    assert HealthMonitor(5).check(sound).usable == (0,)
+    assert HealthMonitor(5).check(chunk() * np.float32([[5], *[[0.05]] * 4])).dead == ()
+
+
 def test_a_channel_is_used_again_once_it_has_worked_for_a_while():
     monitor = HealthMonitor(5)
     monitor.check(chunk() * np.float32([[1], [0], [1], [1], [1]]))

@@ -124,6 +124,14 @@ def test_mistakes_on_the_command_line_get_one_line_and_destroy_nothing(copy, tmp
     assert "cannot write" in refusal("diarize", copy, "--rttm", tmp_path / "no/such.rttm")
     assert "already an input" in refusal("diarize", copy, "--scores", copy / "heads.csv")
     assert (copy / "heads.csv").read_text().startswith("time,person,x")
+    (copy / "reference.rttm").touch()
+    assert "already an input" in refusal("diarize", copy, "--rttm", copy / "reference.rttm")
+
+
+def test_heads_timed_in_milliseconds_are_pointed_out(tmp_path):
+    heads = [head._replace(time=1000 * head.time) for head in talk.heads()]
+    write_recording(tmp_path, talk.MICS, talk.audio()[:32_000], heads)
+    assert "is time in seconds?" in posterboard("diarize", tmp_path).stderr
 
 
 def test_the_box_imports_nothing_from_the_lab():

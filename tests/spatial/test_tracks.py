@@ -7,12 +7,12 @@ class Booth:
     def __init__(self, **settings):
         self.tracks, self.now = DirectionTracks(**settings), 0.0
 
-    def listen(self, seconds, azimuth=None, seen=()):
+    def listen(self, seconds, azimuth=None, seen=(), names=()):
         for _ in range(round(seconds * 8)):
             self.now += 1 / 8
-            self.tracks.tidy(self.now, seen, ())
+            self.tracks.tidy(self.now, seen, names)
             if azimuth is not None:
-                self.tracks.hear(self.now, azimuth % 360, 0.3, seen)
+                self.tracks.hear(self.now, azimuth % 360, 0.3)
         return self.tracks.people
 
 
@@ -38,7 +38,21 @@ def test_one_stray_peak_is_nobody():
 def test_someone_who_comes_into_view_is_not_counted_twice():
     booth = Booth()
     booth.listen(2, 60)
-    assert booth.listen(2, 60, seen=[62]) == {}
+    assert booth.tracks.hand_over(62) == "h1"
+    assert booth.listen(1) == {}
+
+
+def test_a_name_outlasts_someone_standing_in_front():
+    booth = Booth()
+    booth.listen(2, 60)
+    assert booth.listen(2, seen=[62]) == {}
+    assert booth.listen(1, 60) == {"h1": 60}
+
+
+@pytest.mark.parametrize("max_names", [None, 2])
+def test_a_name_that_a_camera_uses_is_not_given_out(max_names):
+    booth = Booth(max_names=max_names)
+    assert booth.listen(2, 60, names=["h1"]) == {"h2": 60}
 
 
 def test_a_known_number_of_speakers_caps_the_names():
