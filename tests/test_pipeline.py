@@ -215,10 +215,11 @@ def test_a_fan_is_not_a_person_even_after_a_dropout(bundle, camera, start, end, 
     assert found(run(bundle, audio, talk.heads() if camera else ())) == []
 
 
-def test_a_fan_does_not_keep_someone_talking(bundle):
-    speech = [("ana", 2, 5)]
-    events = run(bundle, fan(16) + talk.audio(speech=speech))
-    talk.assert_matches(found(events), {"ana": "h1"}, speech, tolerance=1.3)
+def test_a_fan_keeps_someone_talking_for_little_over_a_second(bundle):
+    segments = talk.segments(run(bundle, fan(16) + talk.audio(speech=[("ana", 2, 5)])))
+    assert {segment.person for segment in segments} == {"h1"}
+    assert segments[0].start == pytest.approx(2, abs=0.5)
+    assert 4.8 < segments[-1].end < 6.3
 
 
 def test_one_channel_copied_to_all_is_nobody_and_is_reported(bundle):
