@@ -95,7 +95,7 @@ def locate(
     frames: Annotated[bool, Option("--frames", help="One line of JSON every 16 ms.")] = False,
     config: ConfigPath = None,
 ) -> None:
-    """Print the directions of sound in a recording, in degrees from +x."""
+    """Print the azimuths of the talkers in a recording."""
     from edge.spatial.frames import frame_directions
     from edge.spatial.front import FrontEnd
     from edge.spatial.survey import WIDE_BINS, survey_directions

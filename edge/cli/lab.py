@@ -17,7 +17,7 @@ def demo(
     fast: Fast = False,
     seed: Seed = 0,
 ) -> None:
-    """Play a generated conversation through the pipeline and an embedded broker."""
+    """Play a generated conversation through an embedded broker."""
     with needing("demo"):
         from edge.lab.demo import run_demo
 
@@ -37,7 +37,7 @@ def simulate(
         Option(metavar="PATTERN", help="Meetings to leave out, besides the benchmark's IS1008*."),
     ] = None,
 ) -> None:
-    """Render labelled recordings from voices, turn timing and gaze labels."""
+    """Render labelled recordings from voices, turns and gaze."""
     with needing("lab"):
         from edge.lab.simulate import simulate
 
@@ -54,7 +54,7 @@ def train(
     seed: Seed = 0,
     credit: Annotated[str, Option(help="Where the data came from, for the manifest.")] = "",
 ) -> None:
-    """Train the fusion model and the role prior, and export them as ONNX."""
+    """Train the fusion model and the role prior, as ONNX."""
     with needing("lab"):
         from edge.lab.train import train
 
