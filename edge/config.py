@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validat
 
 from edge.audio.presets import PRESETS, Preset, SampleFormat
 from edge.errors import InputError
-from edge.spatial.geometry import aperture, rotation
+from edge.spatial.geometry import aperture, can_locate, rotation, spacings
 from edge.units import Floats, Point
 
 MAX_MICS = 32
@@ -86,7 +86,7 @@ class Array(Section):
         return implied | given | {"preset": name}
 
     @model_validator(mode="after")
-    def _can_locate(self) -> Self:
+    def _check_geometry(self) -> Self:
         count = len(self.mics)
         if not 2 <= count <= MAX_MICS:
             raise ValueError(f"give a preset, or 2 to {MAX_MICS} mics (there are {count})")
@@ -96,11 +96,11 @@ class Array(Section):
                 f"mics are {aperture(mics):g} m apart, which looks like millimetres or "
                 "centimetres; give metres (32 mm is 0.032)"
             )
-        gaps = np.linalg.norm(mics[:, None] - mics, axis=-1) + np.eye(count)
+        gaps = spacings(mics) + np.eye(count)
         if gaps.min() < 0.001:
             first, second = np.argwhere(gaps < 0.001)[0]
             raise ValueError(f"mics {first} and {second} are in the same place; give each its own")
-        if aperture(mics[:, :2]) < 0.005:
+        if not can_locate(mics):
             raise ValueError("a vertical line of mics cannot tell left from right; mount it level")
         if len(self.channel_map) != count or len(set(self.channel_map)) != count:
             raise ValueError(f"channels must list {count} different channels, one for each mic")

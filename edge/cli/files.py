@@ -50,6 +50,7 @@ def diarize(
     from edge.formats.rttm import Speech, rttm_line
     from edge.formats.text import as_text_cell, writing
     from edge.pipeline import Pipeline
+    from edge.recording import CONFIG_NAME
     from edge.updates.bundle import load_bundle
 
     recording = _open(path, config)
@@ -58,7 +59,7 @@ def diarize(
         recording.heads,
         recording.reference,
         config,
-        path / "board.toml",
+        path / CONFIG_NAME,
     )
     _refuse_overwriting(
         [each for each in (rttm, scores) if each], [each for each in inputs if each]

@@ -53,7 +53,11 @@ class Labelled:
     examples: Examples
 
     def role(self, person: str) -> int:
-        return ROLES.index("presenter" if person == self.presenter else "audience")
+        return _role(person, self.presenter)
+
+
+def _role(person: str, presenter: str) -> int:
+    return ROLES.index("presenter" if person == presenter else "audience")
 
 
 def read_labelled(folder: Path) -> Labelled | None:
@@ -82,7 +86,7 @@ def read_labelled(folder: Path) -> Labelled | None:
                 if seen.acoustic is None or not seen.people:
                     continue
                 names = tuple(person.name for person in seen.people)
-                roles = [ROLES.index("presenter" if n == presenter else "audience") for n in names]
+                roles = [_role(name, presenter) for name in names]
                 steps = slice(seen.first_step + 1, seen.first_step + 1 + TICK_STEPS)
                 speaking = np.concatenate([truth.get(name, silent)[steps] for name in names])
                 ticks.append(names)

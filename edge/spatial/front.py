@@ -1,7 +1,7 @@
 """The first stage of everything that listens: spectra from the microphones that work."""
 
 from edge.audio.health import Health, HealthMonitor
-from edge.spatial.geometry import aperture
+from edge.spatial.geometry import can_locate
 from edge.spatial.stft import SPEECH_BINS, Stft, hertz
 from edge.units import Complexes, Floats
 
@@ -26,7 +26,7 @@ class FrontEnd:
         usable = list(self.health.usable)
         if self.health.usable != before.usable:
             self.mics = self._all_mics[usable]
-            self._can_locate = len(usable) > 1 and aperture(self.mics[:, :2]) > 0.005
+            self._can_locate = can_locate(self.mics)
         spectra = self._stft.push(chunk)
         if not self._can_locate:
             return None

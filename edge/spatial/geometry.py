@@ -34,8 +34,18 @@ def turn_between(start: ArrayLike, end: ArrayLike) -> Floats:
     return np.asarray((np.subtract(end, start) + 180.0) % 360 - 180)
 
 
+def spacings(mics: Floats) -> Floats:
+    """The distance (mics, mics) between each pair."""
+    return np.asarray(np.linalg.norm(mics[:, None] - mics, axis=-1))
+
+
 def aperture(mics: Floats) -> float:
-    return float(np.linalg.norm(mics[:, None] - mics, axis=-1).max())
+    return float(spacings(mics).max())
+
+
+def can_locate(mics: Floats) -> bool:
+    """Whether there are microphones far enough apart, seen from above, to tell left from right."""
+    return len(mics) > 1 and aperture(mics[:, :2]) >= 0.005
 
 
 def spans(mics: Floats) -> tuple[Floats, Floats]:
@@ -71,6 +81,5 @@ def steering(mics: Floats, points: Floats, hertz: Floats) -> Complexes:
 
 def diffuse_mixing(mics: Floats, hertz: Floats) -> Floats:
     """Matrices (bins, mics, mics) that give unrelated signals the coherence of a diffuse field."""
-    gaps = np.linalg.norm(mics[:, None] - mics, axis=-1)
-    coherence = np.sinc(2 * hertz[:, None, None] * gaps / SOUND_SPEED)
+    coherence = np.sinc(2 * hertz[:, None, None] * spacings(mics) / SOUND_SPEED)
     return np.linalg.cholesky(coherence + 1e-6 * np.eye(len(mics)))

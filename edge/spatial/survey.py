@@ -106,8 +106,8 @@ class _Mixture:
     def __init__(self, mics: Floats, hertz: Floats, onsets: _Onsets) -> None:
         self._mics, self._hertz, self._onsets = mics, hertz, onsets
         self._groups = [(n, np.flatnonzero(onsets.bins == n)) for n in np.unique(onsets.bins)]
-        self._azimuths = scan_azimuths(mics)[::AZIMUTH_STEP]
-        self._circular = len(scan_azimuths(mics)) == 360
+        degrees = scan_azimuths(mics)
+        self._azimuths, self._circular = degrees[::AZIMUTH_STEP], len(degrees) == 360
 
         extent, _ = spans(mics)
         is_line, is_flat = extent[1] < 0.03 * extent[0], np.ptp(mics[:, 2]) < 0.03 * extent[0]
