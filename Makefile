@@ -5,6 +5,7 @@ PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 DATA ?= ../shared/data
 SCENES ?= build/scenes
+CAMERA_LIBRARIES := libgl1 libegl1 libgles2 libglib2.0-0 libseccomp2 libusb-1.0-0
 CREDIT := Rendered from LibriSpeech (Panayotov et al.) and the AMI Meeting Corpus (labelled by the \
 	AMI consortium), both CC BY 4.0
 
@@ -17,7 +18,7 @@ define apt
 		$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $$missing; fi; fi
 endef
 
-.PHONY: demo install test lint bench model system-packages
+.PHONY: demo install test lint bench bench-camera model pose system-packages
 
 demo: .venv/demo.ready
 	$(BIN)/posterboard demo
@@ -38,6 +39,18 @@ bench: install
 	$(BIN)/python -m tests.benchmarks.pipeline
 	$(BIN)/python -m tests.benchmarks.directions $(DATA)
 
+bench-camera pose: export POSTERBOARD_FACE_MODELS ?= $(DATA)/face-models
+
+bench-camera: install
+	$(BIN)/python -m tests.benchmarks.head_pose $(DATA)
+	$(BIN)/python -m tests.benchmarks.head_position $(DATA)
+	$(BIN)/python -m tests.benchmarks.filters $(DATA)
+	$(BIN)/python -m tests.benchmarks.camera $(DATA)
+	$(BIN)/python -m tests.benchmarks.calibration
+
+pose: install
+	$(BIN)/python -m edge.lab.pose $(DATA)/pointing04
+
 model: install
 	test -d $(SCENES) || $(BIN)/posterboard simulate $(SCENES) --voices $(DATA)/voices/train \
 		--rttm $(DATA)/ami/rttm --gaze $(DATA)/ami/gaze.csv >/dev/null
@@ -45,7 +58,7 @@ model: install
 
 # pyalsaaudio is compiled against ALSA and Python. Debian's own Python keeps its headers apart.
 system-packages:
-	$(call apt,gcc libc6-dev libasound2-dev $(shell $(PYTHON) -c 'import os, sysconfig; \
+	$(call apt,gcc libc6-dev libasound2-dev $(CAMERA_LIBRARIES) $(shell $(PYTHON) -c 'import os, sysconfig; \
 		os.path.exists(sysconfig.get_path("include") + "/Python.h") or print("python3-dev")'))
 
 $(BIN)/pip:
@@ -58,4 +71,5 @@ $(BIN)/pip:
 
 .venv/all.ready: pyproject.toml constraints.txt | $(BIN)/pip system-packages
 	$(PIP) --editable '.[box,demo,lab,dev]'
+	$(PIP) pyrealsense2 || echo "pyrealsense2 has no wheel for this system; webcams still work"
 	@touch $@

@@ -5,18 +5,28 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from edge.audio.presets import PRESETS, Preset, SampleFormat
 from edge.errors import InputError
 from edge.spatial.geometry import aperture, can_locate, rotation, spacings
 from edge.units import Floats, Point
+from edge.vision.cameras.job import REALSENSE, is_device, kind_of
 
 MAX_MICS = 32
 MAX_CHANNELS = 64
 MAX_APERTURE_METRES = 5.0
 MAX_METRES = 30.0
 MIN_RATE, MAX_RATE = 8_000, 192_000
+MIN_FOV_DEGREES, MAX_FOV_DEGREES = 5, 150
 
 
 def _in_metres(value: float) -> float:
@@ -167,11 +177,24 @@ class Zone(Section):
 
 
 class Camera(Section):
-    source: str
+    source: str = REALSENSE
     position: Position = (0.0, 0.05, 1.9)
     yaw: float = 0.0
-    pitch: float = 0.0
-    fov: Annotated[float, Field(gt=0, lt=180)] | None = None
+    pitch: Annotated[float, Field(gt=-90, lt=90)] = 0.0
+    fov: Annotated[float, Field(ge=MIN_FOV_DEGREES, le=MAX_FOV_DEGREES)] | None = None
+
+    @field_validator("source")
+    @classmethod
+    def _local(cls, value: str, info: ValidationInfo) -> str:
+        """A relative path starts from the validation's context, which is board.toml's folder."""
+        value = value.strip()
+        if value.isdecimal():
+            return f"/dev/video{value}"
+        if not value or "://" in value or kind_of(value) == "stills":
+            raise ValueError(f'give "{REALSENSE}", a /dev/video path, or a video file on this box')
+        if is_device(value) or not info.context:
+            return value
+        return str(info.context / Path(value).expanduser())
 
 
 class Mqtt(Section):
@@ -210,6 +233,15 @@ class Config(Section):
     camera: Annotated[tuple[Camera, ...], Field(max_length=2)] = ()
     mqtt: Mqtt = Field(default_factory=Mqtt)
     updates: Updates = Field(default_factory=Updates)
+
+    @field_validator("camera")
+    @classmethod
+    def _two_sources(cls, cameras: tuple[Camera, ...]) -> tuple[Camera, ...]:
+        sources = [camera.source.lower() for camera in cameras]
+        both_realsense = [*map(kind_of, sources)] == ["realsense"] * 2
+        if len(set(sources)) < len(sources) or (both_realsense and REALSENSE in sources):
+            raise ValueError(f'give each its own source; two RealSenses are "{REALSENSE}:SERIAL"')
+        return cameras
 
     def require_array(self) -> Array:
         if self.array is None:

@@ -8,6 +8,7 @@ from edge.units import Point
 Role = Literal["presenter", "audience"]
 ROLES: tuple[Role, ...] = ("presenter", "audience")
 Ending = Literal["quiet", "length", "stopped"]
+Leaving = Literal["gone", "renamed", "closed"]
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Person:
     azimuth: float
     gaze_target: str | None  # "poster", "elsewhere" or a person; unknown while unseen
     probability: float  # that they are speaking
+    last_seen: float | None = None
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,35 @@ class Segment:
 
 
 @dataclass(frozen=True)
+class Look:
+    """The time for which a head stayed turned to one target."""
+
+    conversation: Opening
+    person: str
+    role: Role
+    target: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """Someone is first seen or heard in a conversation, or comes back to it."""
+
+    conversation: Opening
+    who: Person
+    time: float
+
+
+@dataclass(frozen=True)
+class Departure:
+    conversation: Opening
+    who: Person
+    time: float  # when they were last seen or heard
+    reason: Leaving
+
+
+@dataclass(frozen=True)
 class Turn:
     """The time for which one person holds the floor."""
 
@@ -99,4 +130,4 @@ class Conversation:
     renamed: dict[str, str]
 
 
-Event = People | Scores | Speaking | Segment | Conversation
+Event = People | Scores | Speaking | Segment | Look | Arrival | Departure | Conversation

@@ -7,11 +7,12 @@ import numpy as np
 
 from edge.config import Config
 from edge.fusion.gaze import GazeFeatures
+from edge.fusion.mount import MountWatch
 from edge.roster import Participant, Roster
 from edge.spatial.front import FrontEnd
 from edge.spatial.listener import Listener
 from edge.units import TICK_SECONDS, TICK_STEPS, Floats
-from edge.vision.gaze import ELSEWHERE, POSTER, UNSEEN, gaze_targets
+from edge.vision.gaze import ELSEWHERE, POSTER, UNSEEN, GazeTargets
 
 THINGS = {POSTER: "poster", ELSEWHERE: "elsewhere", UNSEEN: None}
 
@@ -33,7 +34,8 @@ class Observer:
     def __init__(self, config: Config, max_heard: int | None = None) -> None:
         self.front = FrontEnd(config.require_array().positions())
         self.roster = Roster(config, max_heard)
-        self._poster = config.poster
+        self.mount = MountWatch()
+        self._targets = GazeTargets(config)
         self._listener = Listener(self.front)
         self._gaze = GazeFeatures()
         self._ticks = 0
@@ -47,9 +49,11 @@ class Observer:
         places = {person.name: person.position for person in people}
         if sound := self._listener.hear(chunk, places):
             self.roster.hear(now, sound, presenter)
+            in_view = [person.azimuth for person in people if person.head]
+            self.mount.hear(sound.peak_azimuth, sound.peak_height, in_view)
 
         names, positions = list(places), np.array([*places.values()])
-        targets = gaze_targets([person.head for person in people], positions, self._poster)
+        targets = self._targets.update(names, [person.head for person in people], positions)
         return Observation(
             first_step,
             people,

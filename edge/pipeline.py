@@ -14,6 +14,7 @@ from edge.audio.health import Health
 from edge.audio.intake import Intake
 from edge.config import Config
 from edge.events import ROLES, Event, People, Person, Scores
+from edge.fusion.mount import MountWatch
 from edge.fusion.scoring import Smoother, score
 from edge.observer import Observation, Observer
 from edge.turns.conversations import Conversations
@@ -57,8 +58,12 @@ class Pipeline:
         return self._observer.front.health
 
     @property
+    def mount(self) -> MountWatch:
+        return self._observer.mount
+
+    @property
     def faults_so_far(self) -> list[str]:
-        return self._observer.front.faults_so_far
+        return [*self._observer.front.faults_so_far, *self.mount.faults()]
 
     def push(self, samples: Floats, heads: Iterable[Head] = ()) -> list[Event]:
         """Take any number of (samples, mics), and sightings in order of time."""
@@ -110,6 +115,7 @@ class Pipeline:
                 azimuth=each.azimuth,
                 gaze_target=target,
                 probability=0.5 + 0.5 * math.tanh(sum(smoothed[each.name]) / TICK_STEPS / 2),
+                last_seen=each.last_seen,
             )
             for each, target in zip(seen.people, seen.gaze_targets, strict=True)
         }

@@ -34,6 +34,7 @@ class Participant:
     head: Head | None  # unless unseen just now
     azimuth: float  # from the array
     beside: float
+    last_seen: float | None
 
 
 class Roster:
@@ -62,7 +63,10 @@ class Roster:
             due.append(self._sightings.popleft())
         self._presence.update(now, due, speakers)
         visits = self._presence.visits
-        seen = [self._participant(n, v.position(), True, v.head(now)) for n, v in visits.items()]
+        seen = [
+            self._participant(name, visit.position(), visit.head(now), visit.path[-1].time)
+            for name, visit in visits.items()
+        ]
         people = [person for person in seen if visits[person.name].joined]
         self._outsiders = [p.azimuth for p in seen if p.head and not visits[p.name].joined]
         before, self._members = self._members, {person.name: person.azimuth for person in people}
@@ -77,7 +81,7 @@ class Roster:
         self._tracks.tidy(now, [*self._members.values()], self._members)
 
         people += [
-            self._participant(name, typical_position(self._centre, azimuth), False, None)
+            self._participant(name, typical_position(self._centre, azimuth))
             for name, azimuth in self._tracks.people.items()
         ]
         # In a crush, those in view come before those who may have left.
@@ -105,8 +109,9 @@ class Roster:
         self._tracks.hear(now, sound.peak_azimuth, sound.peak_height, doubt)
 
     def _participant(
-        self, name: str, position: Floats, placed: bool, head: Head | None
+        self, name: str, position: Floats, head: Head | None = None, last_seen: float | None = None
     ) -> Participant:
+        placed = last_seen is not None
         azimuth, bearing = azimuth_of(position - [self._centre, self._poster.centre]).tolist()
         beside = besideness(bearing) if placed or self._knows_front else 0.0
-        return Participant(name, position, placed, head, azimuth, beside)
+        return Participant(name, position, placed, head, azimuth, beside, last_seen)

@@ -8,6 +8,7 @@ from edge.updates.bundle import load_bundle
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support import talk  # noqa: E402
+from tests.support.booth import write_booth  # noqa: E402
 from tests.support.mosquitto import Mosquitto  # noqa: E402
 from tests.support.sound import write_recording  # noqa: E402
 
@@ -40,3 +41,16 @@ def mosquitto(tmp_path):
     broker = Mosquitto(tmp_path)
     yield broker
     broker.stop()
+
+
+@pytest.fixture(scope="session")
+def images(shared_data):
+    """Pointing'04. The face models are named to every command from here on."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("POSTERBOARD_FACE_MODELS", str(shared_data / "face-models"))
+        yield shared_data / "pointing04"
+
+
+@pytest.fixture(scope="session")
+def filmed(images, tmp_path_factory):
+    return write_booth(tmp_path_factory.mktemp("recordings") / "booth", images)

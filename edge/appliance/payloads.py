@@ -6,7 +6,18 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
-from edge.events import Conversation, Opening, People, Person, Segment, Speaking, Talk
+from edge.events import (
+    Arrival,
+    Conversation,
+    Departure,
+    Look,
+    Opening,
+    People,
+    Person,
+    Segment,
+    Speaking,
+    Talk,
+)
 
 SCHEMA = 1
 Fields = dict[str, Any]
@@ -47,6 +58,27 @@ class Payloads:
             azimuth=_degrees(event.azimuth),
             confidence=round(event.confidence, 3),
             model=self._model,
+        )
+
+    def gaze(self, event: Look) -> str:
+        return self._json(
+            id=uuid.uuid4().hex,
+            **self._place(event.conversation, event.start),
+            person=event.person,
+            role=event.role,
+            target=event.target,
+            **_span(event.conversation, event.start, event.end),
+        )
+
+    def presence(self, event: Arrival | Departure) -> str:
+        who = _person(event.who)
+        return self._json(
+            id=uuid.uuid4().hex,
+            **self._place(event.conversation, event.time),
+            event="arrival" if isinstance(event, Arrival) else "departure",
+            reason=None if isinstance(event, Arrival) else event.reason,
+            at=round(event.time - event.conversation.start, 3),
+            **{key: who[key] for key in ("person", "role", "position", "azimuth")},
         )
 
     def conversation(self, event: Conversation) -> str:

@@ -14,7 +14,7 @@ from edge.appliance.outbox import Outbox
 from edge.appliance.payloads import Payloads
 from edge.appliance.sources import Source
 from edge.config import Config
-from edge.events import Conversation, Event, People, Segment, Speaking
+from edge.events import Arrival, Conversation, Departure, Event, Look, People, Segment, Speaking
 from edge.pipeline import Pipeline
 from edge.updates.bundle import Bundle
 
@@ -56,6 +56,7 @@ class _Service:
         self._payloads = payloads
         self._version = version("posterboard")
         self._faults: list[str] = []
+        self._camera_state = ""
         self._people_time = -math.inf
         self._status_clocks = time.monotonic(), time.process_time()
 
@@ -66,13 +67,15 @@ class _Service:
             time.sleep(POLL_SECONDS)
         self._report_status()
         try:
-            for samples, heads in self._source:
-                self._publish(self._pipeline.push(samples, heads))
-                self._watch_health()
-                if stop.is_set():
-                    break
+            with closing(iter(self._source)) as feed:
+                for samples, heads in feed:
+                    self._publish(self._pipeline.push(samples, heads))
+                    self._watch_health()
+                    if stop.is_set():
+                        break
         finally:
             self._publish(self._pipeline.finish())
+            self._report_status()
             deadline = time.monotonic() + LAST_DELIVERY_SECONDS
             while self._outbox.backlog and self._publisher.online and time.monotonic() < deadline:
                 self._wait()
@@ -90,6 +93,10 @@ class _Service:
             match event:
                 case Segment():
                     publisher.store("segment", payloads.segment(event))
+                case Look():
+                    publisher.store("gaze", payloads.gaze(event))
+                case Arrival() | Departure():
+                    publisher.store("presence", payloads.presence(event))
                 case Conversation():
                     publisher.store("conversation", payloads.conversation(event))
                 case Speaking():
@@ -100,28 +107,31 @@ class _Service:
         publisher.pump()
 
     def _watch_health(self) -> None:
-        faults = self._pipeline.health.faults()
-        changed = faults != self._faults
+        camera = self._source.sight.status()
+        faults = self._pipeline.health.faults() + camera["faults"] + self._pipeline.mount.faults()
+        changed = (faults, camera["state"]) != (self._faults, self._camera_state)
         for fault in faults:
             if fault not in self._faults:
                 log.warning("%s", fault)
-        self._faults = faults
+        self._faults, self._camera_state = faults, camera["state"]
         if changed or time.monotonic() - self._status_clocks[0] >= STATUS_EVERY_SECONDS:
             self._report_status()
 
     def _report_status(self) -> None:
         wall, cpu = self._status_clocks
         self._status_clocks = now, used = time.monotonic(), time.process_time()
-        sensors = self._source.sensors()
-        sensors["microphones"] |= {
-            "state": "faulty" if self._faults else "ok",
-            "faults": self._faults,
-            "rate": self._source.rate,
+        faults, mount = self._pipeline.health.faults(), self._pipeline.mount
+        microphones = {"state": "faulty" if faults else "ok", "faults": faults}
+        sensors = {
+            "microphones": microphones | self._source.microphones() | {"rate": self._source.rate},
+            "camera": self._source.sight.status(),
+            "mount": {"state": "ok" if mount.offset is None else "moved", "faults": mount.faults()},
         }
         status = self._payloads.status(
             time.time(),
             version=self._version,
             sensors=sensors,
+            recording=self._source.recording(),
             load=round((used - cpu) / max(now - wall, POLL_SECONDS), 3),
             backlog=self._outbox.backlog,
         )

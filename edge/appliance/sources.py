@@ -1,69 +1,72 @@
-"""Where the running box gets its sound and heads: microphones, or a recording."""
+"""Where the running box gets its sound and heads: devices, or a recording."""
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from edge.config import Config
 from edge.errors import needing
 from edge.recording import Feed, Recording
-from edge.units import TICK_SECONDS, Floats
-from edge.vision.heads import Head
+from edge.units import TICK_SECONDS
+from edge.vision.sight import LIVE_PATIENCE_SECONDS, Sight, watching
+from edge.vision.sightings import Tap
+
+if TYPE_CHECKING:
+    from edge.audio.capture import Capture
 
 
 class Source(Protocol):
     rate: int
+    sight: Sight
 
-    def __iter__(self) -> Iterator[tuple[Floats, list[Head]]]:
+    def __iter__(self) -> Feed:
         """Blocks of (samples, mics) with their sightings. No block takes long; one may be empty."""
 
     def unix_time(self, seconds: float) -> float:
         """When the sample this far into the stream was heard."""
 
-    def sensors(self) -> dict[str, dict[str, Any]]:
-        """What the source adds to `status`, under "microphones" and "camera"."""
+    def microphones(self) -> dict[str, Any]:
+        """What the source adds to their `status`."""
+
+    def recording(self) -> dict[str, Any] | None:
+        """The `status` of what is being stored, if anything is."""
 
 
-class Microphones:
-    def __init__(self, config: Config) -> None:
-        with needing("box"):
-            from edge.audio.capture import Capture
-
-        self._capture = Capture(config.require_array())
-        self._camera = "unsupported" if config.camera else "none"
+class Devices:
+    def __init__(self, capture: "Capture", sight: Sight) -> None:
+        self._capture = capture
         self._samples = 0
-        self.rate = self._capture.rate
+        self.rate, self.sight = capture.rate, sight
 
-    def __iter__(self) -> Iterator[tuple[Floats, list[Head]]]:
-        with closing(self._capture):
-            while True:
-                block = self._capture.read()
-                self._samples += len(block)
-                yield block, []
+    def __iter__(self) -> Feed:
+        while True:
+            block = self._capture.read()
+            self._samples += len(block)
+            yield block, self.sight.heads(self._samples / self.rate)
 
     def unix_time(self, seconds: float) -> float:
         return time.time() - (self._samples / self.rate - seconds)
 
-    def sensors(self) -> dict[str, dict[str, Any]]:
-        capture = self._capture
-        return {
-            "microphones": {"source": capture.device, "overruns": capture.overruns},
-            "camera": {"state": self._camera},
-        }
+    def microphones(self) -> dict[str, Any]:
+        return {"source": self._capture.device, "overruns": self._capture.overruns}
+
+    def recording(self) -> None:
+        return None
 
 
 class Replay:
-    def __init__(self, recording: Recording, feed: Feed, fast: bool) -> None:
+    def __init__(self, recording: Recording, sight: Sight, fast: bool) -> None:
         self._recording = recording
-        self._feed = feed
         self._fast = fast
         self._began = time.time()
-        self.rate = recording.audio.rate
+        self.rate, self.sight = recording.audio.rate, sight
 
-    def __iter__(self) -> Iterator[tuple[Floats, list[Head]]]:
+    def __iter__(self) -> Feed:
         self._began, due = time.time(), time.monotonic()
-        for block, heads in self._feed:
+        seconds = TICK_SECONDS if self._fast else TICK_SECONDS / 4
+        for block, heads in self._recording.with_heads(seconds, self.sight):
             due += len(block) / self.rate
             if not self._fast:
                 time.sleep(max(due - time.monotonic(), 0))
@@ -72,14 +75,26 @@ class Replay:
     def unix_time(self, seconds: float) -> float:
         return self._began + seconds
 
-    def sensors(self) -> dict[str, dict[str, Any]]:
-        return {
-            "microphones": {"source": "replay", "overruns": 0},
-            "camera": {"state": "replay" if self._recording.heads else "none"},
-        }
+    def microphones(self) -> dict[str, Any]:
+        return {"source": "replay", "overruns": 0}
+
+    def recording(self) -> None:
+        return None
 
 
 @contextmanager
-def replaying(recording: Recording, fast: bool) -> Iterator[Replay]:
-    with recording.feed(TICK_SECONDS if fast else TICK_SECONDS / 4) as feed:
-        yield Replay(recording, feed, fast)
+def listening(config: Config, tap: Tap | None = None) -> Iterator[Source]:
+    with needing("box"):
+        from edge.audio.capture import Capture
+
+    with (
+        closing(Capture(config.require_array())) as capture,
+        watching(config.camera, LIVE_PATIENCE_SECONDS, tap) as sight,
+    ):
+        yield Devices(capture, sight)
+
+
+@contextmanager
+def replaying(recording: Recording, fast: bool) -> Iterator[Source]:
+    with recording.sight(math.inf if fast else LIVE_PATIENCE_SECONDS) as sight:
+        yield Replay(recording, sight, fast)

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from edge.cli import box, files, lab
+from edge.cli import box, camera, files, lab
 from edge.errors import InputError
 
 # The matrices are small, so more threads would only spin. NumPy reads these when it loads.
@@ -20,8 +20,14 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (box.run, lab.demo, files.diarize, files.locate, lab.simulate, lab.train):
+for command in (
+    *(box.run, box.calibrate, box.record, lab.demo),
+    *(files.diarize, files.locate, camera.heads, lab.simulate, lab.train),
+):
     app.command()(command)
+models = typer.Typer(help="Look after the models.", rich_markup_mode=None)
+models.command()(camera.fetch)
+app.add_typer(models, name="models")
 
 
 def _tune_process() -> None:

@@ -38,7 +38,7 @@ def diarize(
         Path | None, Option(metavar="FILE", help="Write CSV of time, person and log-odds here.")
     ] = None,
     method: Annotated[Method, Option(help="How people are scored.")] = Method.FUSION,
-    no_camera: Annotated[bool, Option("--no-camera", help="Ignore heads.csv.")] = False,
+    no_camera: Annotated[bool, Option("--no-camera", help="Ignore heads.csv and videos.")] = False,
     speakers: Annotated[
         int | None, Option(min=1, max=12, help="Name at most this many people by sound alone.")
     ] = None,
@@ -52,6 +52,7 @@ def diarize(
     from edge.pipeline import Pipeline
     from edge.recording import CONFIG_NAME
     from edge.updates.bundle import load_bundle
+    from edge.vision.face_models import find_face_models
 
     recording = _open(path, config)
     inputs = (
@@ -60,20 +61,23 @@ def diarize(
         recording.reference,
         config,
         path / CONFIG_NAME,
+        *recording.videos,
     )
     _refuse_overwriting(
         [each for each in (rttm, scores) if each], [each for each in inputs if each]
     )
     pipeline = Pipeline(recording.config, load_bundle(model), recording.audio.rate, speakers)
     with ExitStack() as stack:
-        feed = stack.enter_context(recording.feed(BLOCK_SECONDS, camera=not no_camera))
+        if not (no_camera or recording.heads) and recording.cameras():
+            find_face_models()
+        sight = None if no_camera else stack.enter_context(recording.sight())
         rttm_file = stack.enter_context(writing(rttm)) if rttm else sys.stdout
         table = None
         if scores:
             table = csv.writer(stack.enter_context(writing(scores)), lineterminator="\n")
             table.writerow(("time", "person", "score"))
         speech: list[Speech] = []
-        for event in pipeline.run(feed):
+        for event in pipeline.run(recording.with_heads(BLOCK_SECONDS, sight)):
             match event:
                 case Scores() if table:
                     table.writerows(
@@ -87,6 +91,8 @@ def diarize(
                         final = Speech(start, end, event.renamed.get(name, name))
                         rttm_file.write(rttm_line(recording.name, final))
                     speech.clear()
+    for fault in sight.faults_so_far if sight else ():
+        log.warning("%s", fault)
     _warn(recording, pipeline.faults_so_far)
 
 
@@ -99,7 +105,8 @@ def locate(
     """Print the azimuths of the talkers in a recording."""
     from edge.spatial.frames import frame_directions
     from edge.spatial.front import FrontEnd
-    from edge.spatial.survey import WIDE_BINS, survey_directions
+    from edge.spatial.onsets import WIDE_BINS
+    from edge.spatial.survey import survey_directions
 
     recording = _open(path, config)
     mics, rate = recording.config.require_array().positions(), recording.audio.rate

@@ -1,4 +1,4 @@
-"""Reading board.toml, and saying in one line what is wrong with it."""
+"""Reading board.toml, saying in one line what is wrong with it, and writing it."""
 
 import tomllib
 from difflib import get_close_matches
@@ -10,9 +10,10 @@ from pydantic_core import ErrorDetails
 
 from edge.config import Config, Section
 from edge.errors import InputError
-from edge.formats.text import reading
+from edge.formats.text import reading, writing
 
 MAX_CHARACTERS = 1_000_000
+LAYOUT_SECTIONS = ("array", "poster", "zone", "camera")
 PATH_KEYS = {
     "board": ("state_dir",),
     "mqtt": ("ca_file", "cert_file", "key_file", "password_file"),
@@ -28,13 +29,42 @@ def read_config(path: Path) -> Config:
     try:
         document = tomllib.loads(text)
         _anchor_paths(document, path.parent)
-        return Config.model_validate(document)
+        return Config.model_validate(document, context=path.parent)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
     except ValidationError as error:
         # A misspelt key is usually the cause of whatever else is missing.
         first = min(error.errors(), key=lambda e: e["type"] != "extra_forbidden")
         raise InputError(f"{path}: {_explain(first)}") from None
+
+
+def layout_text(config: Config) -> str:
+    """A recording's board.toml: where things were, and nothing about devices or the network."""
+    import tomlkit
+
+    layout = config.model_dump(
+        include={*LAYOUT_SECTIONS},
+        exclude={"array": {"device", "channels"}},
+        exclude_unset=True,
+        exclude_none=True,
+    )
+    return tomlkit.dumps({name: keys for name, keys in layout.items() if keys != ()})
+
+
+def change_config(path: Path, array: dict[str, Any], number: int, camera: dict[str, Any]) -> None:
+    """Set keys of the array and of one camera, and keep the rest of the file as it was typed."""
+    import tomlkit
+
+    with reading(path) as file:
+        document: Any = tomlkit.load(file)
+    if array:
+        document.setdefault("array", tomlkit.table()).update(array)
+    cameras = document.setdefault("camera", tomlkit.aot())
+    if number == len(cameras):
+        cameras.append({})
+    cameras[number].update(camera)
+    with writing(path.resolve()) as file:
+        tomlkit.dump(document, file)
 
 
 def _anchor_paths(document: dict[str, Any], folder: Path) -> None:

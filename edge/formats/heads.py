@@ -38,9 +38,14 @@ def _head(row: Row) -> Head:
     return head
 
 
-def write_heads(file: TextIO, heads: Iterable[Head]) -> None:
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(Head._fields)
-    for time, person, x, y, z, facing, pitch in heads:
-        lengths = (f"{metres:.3f}" for metres in (x, y, z))
-        writer.writerow([f"{time:.3f}", person, *lengths, f"{facing:.1f}", f"{pitch:.1f}"])
+class HeadsWriter:
+    def __init__(self, file: TextIO) -> None:
+        self._writer = csv.writer(file, lineterminator="\n")
+        self._writer.writerow(Head._fields)
+
+    def write(self, heads: Iterable[Head]) -> None:
+        for time, person, x, y, z, facing, pitch in heads:
+            lengths = (f"{metres:.3f}" for metres in (x, y, z))
+            self._writer.writerow(
+                [f"{time:.3f}", person, *lengths, f"{facing:.1f}", f"{pitch:.1f}"]
+            )

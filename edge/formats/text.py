@@ -33,10 +33,18 @@ def writing(path: Path) -> Iterator[TextIO]:
         with file:
             yield file
         if not direct:
+            if path.exists():
+                draft.chmod(path.stat().st_mode)
             draft.replace(path)
     finally:
         if not direct:
             draft.unlink(missing_ok=True)
+
+
+def require_empty_folder(path: Path) -> None:
+    """It need not exist yet."""
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise InputError(f"{path} is not an empty folder; name a new one, so that nothing is mixed")
 
 
 def as_text_cell(text: str) -> str:

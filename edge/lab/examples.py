@@ -78,8 +78,8 @@ def read_labelled(folder: Path) -> Labelled | None:
     # Someone who is only heard has no name in the reference, and so no label.
     observer = Observer(recording.config, max_heard=0)
     ticks, parts = [], []
-    with recording.feed(1.0) as feed:
-        for samples, heads in feed:
+    with recording.sight() as sight:
+        for samples, heads in recording.with_heads(1.0, sight):
             observer.roster.see(heads)
             for chunk in intake.push(samples):
                 seen = observer.tick(chunk, presenter, ())

@@ -8,7 +8,7 @@ import numpy as np
 import soundfile
 
 from edge.config import Array, Poster
-from edge.formats.heads import write_heads
+from edge.formats.heads import HeadsWriter
 from edge.formats.rttm import rttm_line
 from edge.formats.text import writing
 from edge.lab.acoustics import Room, add_sound, from_all_around
@@ -59,7 +59,7 @@ def render(
     with writing(folder / CONFIG_NAME) as file:
         file.write(_board_toml(script, setting))
     with writing(folder / HEADS_NAME) as file:
-        write_heads(file, sightings(staging, names, setting.view_degrees, rng))
+        HeadsWriter(file).write(sightings(staging, names, setting.view_degrees, rng))
     with writing(folder / REFERENCE_NAME) as file:
         for speech in script.speech:
             name = names[script.people.index(speech.person)]

@@ -10,6 +10,7 @@ import numpy as np
 from edge.audio.presets import PRESETS
 from edge.config import Array, Poster
 from edge.errors import InputError
+from edge.formats.text import require_empty_folder
 from edge.lab.scene import Setting, render
 from edge.lab.scripts import Script, read_scripts
 from edge.lab.splits import SPLITS, share
@@ -43,8 +44,7 @@ def simulate(
     exclude: Collection[str],
 ) -> list[Path]:
     """Write `scenes` recordings under out/train and out/dev, and return their folders."""
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(f"{out} is not an empty folder; name a new one, so that nothing is mixed")
+    require_empty_folder(out)
     voices = find_voices(voices_folder)
     left_out = [BENCHMARK_MEETINGS, *exclude]
     meetings = list(read_scripts(rttm_folder, gaze_file, seconds, left_out).values())

@@ -29,6 +29,11 @@ def azimuth_of(vectors: Floats) -> Floats:
     return np.asarray(np.degrees(np.arctan2(vectors[..., 1], vectors[..., 0])) % 360)
 
 
+def elevation_of(vectors: Floats) -> Floats:
+    level = np.hypot(vectors[..., 0], vectors[..., 1])
+    return np.asarray(np.degrees(np.arctan2(vectors[..., 2], level)))
+
+
 def turn_between(start: ArrayLike, end: ArrayLike) -> Floats:
     """The signed turn from one azimuth to another, within 180 degrees."""
     return np.asarray((np.subtract(end, start) + 180.0) % 360 - 180)

@@ -1,9 +1,8 @@
 """Directions for a whole recording, more exact than any frame's.
 
-Only bins at the onset of a sound are kept: there the direct path has arrived and its echoes have
-not, and one source dominates. Each is a one-source MUSIC problem that votes over azimuth, elevation
-and, for a wide array, distance. Sources are fitted one at a time as a mixture, so a bin that one
-source explains stops voting for its echoes and aliases.
+Only onsets are kept, since one source dominates each. Each is a one-source MUSIC problem that votes
+over azimuth, elevation and, for a wide array, distance. Sources are fitted one at a time as a
+mixture, so a bin that one source explains stops voting for its echoes and aliases.
 """
 
 from collections.abc import Iterable
@@ -23,15 +22,12 @@ from edge.spatial.geometry import (
     steering,
     turn_between,
 )
+from edge.spatial.onsets import Onsets
 from edge.spatial.peaks import highest_peaks
-from edge.units import BLOCK_FRAMES, Complexes, Floats, Ints
+from edge.units import Complexes, Floats, Ints
 
-# 312 Hz to 7 kHz, below the roll-off of anti-aliasing filters.
-WIDE_BINS = slice(10, 225)
 CHUNK_HOPS = 64
 LEAST_ONSETS, MAX_ONSETS = 100, 16_000
-# An onset has this many times the power of the frames just before it.
-ONSET_RISE = 3.0
 # No real array fits its steering vectors better than this, and a poor fit says nothing.
 BLUR = 0.03
 POOR_FIT = 0.53
@@ -41,7 +37,6 @@ SOURCE_SHARE = 0.5
 LEAST_PROMINENCE = 22.0
 LEAST_SEPARATION_DEGREES = 8
 AZIMUTH_STEP, ELEVATION_STEP = 2, 12
-WEIGHT_CAP = 3.0
 CANDIDATES = 3
 BINS_AT_ONCE = 8
 
@@ -74,29 +69,16 @@ def _collect_onsets(
     front: FrontEnd, blocks: Iterable[Floats], rate: int
 ) -> tuple[Complexes, Ints, Floats]:
     """An even sample of the onsets, with zeros for microphones that were not working."""
-    count = len(front.mics)
-    rng = np.random.default_rng(0)
-    kind = [("spectrum", "c8", count), ("bin", int), ("weight", "f4"), ("draw", float)]
-    kept = np.zeros(0, kind)
-    worst, at_start = 1.0, True
-    for chunk in Intake(count, rate, CHUNK_HOPS).chunks(blocks):
-        if (spectra := front.push(chunk)) is None:
-            continue
-        power = (np.abs(spectra) ** 2).mean(0)
-        # The frame just before overlaps this one, so it is left out of the comparison.
-        past = np.max([power[n : n + CHUNK_HOPS] for n in range(BLOCK_FRAMES - 2)], axis=0)
-        rise = power[-CHUNK_HOPS:] / np.maximum(past, 1e-15)
-        if at_start:  # being switched on is not an onset
-            rise[: BLOCK_FRAMES - 1], at_start = 0, False
-        frames, bins = np.nonzero(rise > ONSET_RISE)
-        fresh = np.zeros(len(frames), kind)
-        fresh["spectrum"][:, front.health.usable] = spectra[:, frames - CHUNK_HOPS, bins].T
-        fresh["weight"] = np.log(rise[frames, bins]).clip(max=WEIGHT_CAP)
-        fresh["bin"], fresh["draw"] = bins, rng.random(len(bins))
-        kept = np.concatenate([kept, fresh[fresh["draw"] < worst]])
+    onsets, rng = Onsets(front), np.random.default_rng(0)
+    kept, draws, worst = np.zeros(0, onsets.kind), np.zeros(0), 1.0
+    for chunk in Intake(len(front.mics), rate, CHUNK_HOPS).chunks(blocks):
+        fresh = onsets.find(chunk)
+        drawn = rng.random(len(fresh))
+        kept = np.concatenate([kept, fresh[drawn < worst]])
+        draws = np.concatenate([draws, drawn[drawn < worst]])
         if len(kept) > MAX_ONSETS:
             worst *= 0.8
-            kept = kept[kept["draw"] < worst]
+            kept, draws = kept[draws < worst], draws[draws < worst]
     return kept["spectrum"], kept["bin"], kept["weight"]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from edge.events import Conversation, Ending, Event, Opening, Person, Role
+from edge.turns.attendance import Attendance
 from edge.turns.decoder import Decision
 from edge.turns.roles import Roles
 from edge.turns.segments import Segmenter
@@ -18,6 +19,7 @@ class Conversations:
         self._roles = roles
         self._count = 0
         self._segmenter: Segmenter | None = None
+        self._attendance = Attendance(Opening(0, 0.0))
         self._last_activity = 0.0
         self._beside: dict[str, float] = {}
         self._renamed: dict[str, str] = {}
@@ -28,6 +30,7 @@ class Conversations:
         for old, new in names.items():
             if self._segmenter and old in self._beside:
                 events += self._segmenter.rename(old, new)
+                events += self._attendance.leave(old, "renamed")
                 self._beside[new], self._renamed[old] = self._beside.pop(old), new
         return events
 
@@ -47,11 +50,15 @@ class Conversations:
                 return []
             self._count += 1
             self._segmenter = Segmenter(Opening(self._count, start))
+            self._attendance = Attendance(self._segmenter.conversation)
         if active:
             self._last_activity = end
             self._beside.update({name: beside[name] for name in [*standing, *decision.speaking]})
 
-        events: list[Event] = [*self._segmenter.step(start, end, decision, people)]
+        events: list[Event] = [
+            *self._attendance.step(start, end, people, decision.speaking),
+            *self._segmenter.step(start, end, decision, people),
+        ]
         length = end - self._segmenter.conversation.start
         if end - self._last_activity >= QUIET_SECONDS:
             events += self.close("quiet")
@@ -79,4 +86,4 @@ class Conversations:
             talk,
             renamed,
         )
-        return [*events, summary]
+        return [*events, *self._attendance.finish(), summary]

@@ -10,40 +10,9 @@ import soxr
 
 from tests.support import talk
 from tests.support.alsa import encode, install_device
-from tests.support.command import COMMAND, output, refusal, rttm_rows, wait_until
+from tests.support.command import output, refusal, rttm_rows, wait_until
 from tests.support.mosquitto import program
 from tests.support.sound import array_toml, write_recording
-
-
-@pytest.fixture
-def config(tmp_path, mosquitto):
-    def write(array="", mqtt="", port=mosquitto.port):
-        path = tmp_path / "board.toml"
-        board = '[board]\nid = "hall-a-12"\nstate_dir = "state"\n'
-        path.write_text(f'{board}[mqtt]\nhost = "127.0.0.1"\nport = {port}\n{mqtt}\n{array}')
-        return path
-
-    return write
-
-
-@pytest.fixture
-def start(tmp_path):
-    """Starts the box in the background. Its messages are in `process.log`."""
-    processes = []
-
-    def launch(*arguments):
-        log = tmp_path / f"box{len(processes)}.log"
-        with log.open("w") as file:
-            processes.append(
-                subprocess.Popen([COMMAND, "run", "--config", *arguments], stderr=file)
-            )
-        processes[-1].log = log
-        return processes[-1]
-
-    yield launch
-    for process in processes:
-        process.kill()
-        process.wait()
 
 
 def says(box, text):
@@ -61,6 +30,7 @@ def test_a_replay_publishes_every_topic(config, mosquitto, recording):
     assert {m.topic.rsplit("/", 1)[0] for m in subscriber.messages} == {"posterboard/hall-a-12"}
     assert {(m.topic.split("/")[2], m.qos) for m in subscriber.messages} == {
         *((topic, 1) for topic in ("availability", "status", "segment", "conversation")),
+        *((topic, 1) for topic in ("gaze", "presence")),
         *((topic, 0) for topic in ("people", "speaking")),
     }
 

@@ -9,7 +9,8 @@ import soundfile
 
 from edge.spatial.front import FrontEnd
 from edge.spatial.geometry import scan_azimuths
-from edge.spatial.survey import WIDE_BINS, survey_directions
+from edge.spatial.onsets import WIDE_BINS
+from edge.spatial.survey import survey_directions
 from tests.support.arrays import errors, real_recordings, rendered_case
 from tests.support.sound import line, ring
 

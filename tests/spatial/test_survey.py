@@ -3,7 +3,8 @@ import pytest
 import soundfile
 
 from edge.spatial.front import FrontEnd
-from edge.spatial.survey import WIDE_BINS, survey_directions
+from edge.spatial.onsets import WIDE_BINS
+from edge.spatial.survey import survey_directions
 from tests.support.arrays import real_recordings, rendered_case, worst_error
 from tests.support.sound import heard, line, ring, towards
 

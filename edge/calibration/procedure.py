@@ -1,0 +1,82 @@
+"""Guides the talker from spot to spot, or plays a recording of that."""
+
+import logging
+import math
+import threading
+from dataclasses import replace
+from pathlib import Path
+
+from edge.appliance.sources import Source, listening, replaying
+from edge.calibration.solve import WANTED_SPOTS, Calibration, lacking, solve
+from edge.calibration.spots import Spots
+from edge.config import Camera, Config
+from edge.errors import InputError
+from edge.recording import open_recording, pair_cameras
+from edge.vision.cameras.job import is_device
+from edge.vision.sightings import DEFAULT_FOV_DEGREES
+
+log = logging.getLogger(__name__)
+
+USUAL_SHAPE = 9 / 16
+
+
+def calibrate(
+    config: Config,
+    replay: Path | None,
+    number: int,
+    height: float,
+    seconds: float,
+    stop: threading.Event,
+) -> Calibration:
+    """Calibrate camera `number`, from 0, with the other one switched off."""
+    recording = open_recording(replay, config, own_layout_wins=True) if replay else None
+    if number >= (len(config.camera) or bool(recording)):
+        raise InputError(f"there is no camera {number + 1}; give it a [[camera]] in board.toml")
+    if recording:
+        config, cameras = recording.config, pair_cameras(recording.config.camera, recording.videos)
+        if number >= len(cameras) or (is_device(cameras[number].source) and not recording.heads):
+            raise InputError(f"{replay} has neither heads.csv nor a video from camera {number + 1}")
+        camera = cameras[number]
+        # heads.csv has the benefit of depth, but it mixes two cameras beyond telling apart.
+        heads = recording.heads if len(cameras) == 1 or is_device(camera.source) else None
+        alone = config.model_copy(update={"camera": (camera,)})
+        opening = replaying(replace(recording, config=alone, heads=heads, videos=()), fast=True)
+    else:
+        camera = config.camera[number]
+        opening = listening(config.model_copy(update={"camera": (camera,)}))
+    with opening as source:
+        spots = _gather(source, config, camera, None if recording else seconds, stop)
+        return solve(config, camera, spots, height, _view(source, camera), turn_camera=number > 0)
+
+
+def _gather(
+    source: Source, config: Config, camera: Camera, seconds: float | None, stop: threading.Event
+) -> Spots:
+    """Listen until there are enough spots, or with no `seconds` to the source's end."""
+    spots, heard, count = Spots(config.require_array(), camera, source.rate), 0, 0
+    if seconds:
+        log.info(
+            "stand in view, face the camera and talk; move on when told (%d spots)", WANTED_SPOTS
+        )
+    for samples, heads in source:
+        spots.push(samples, heads)
+        heard += len(samples)
+        if (status := source.sight.status())["state"] == "unavailable":
+            raise InputError("; ".join(status["faults"]))
+        if seconds and len(done := spots.done) > count:
+            count, advice = len(done), lacking(done, WANTED_SPOTS)
+            if advice is None:
+                break
+            log.info("spot %d is done; now %s", count, advice)
+        if stop.is_set() or heard > (seconds or math.inf) * source.rate:
+            break
+    for fault in source.sight.faults_so_far:
+        log.warning("%s", fault)
+    return spots
+
+
+def _view(source: Source, camera: Camera) -> tuple[float, float]:
+    """Degrees across and up. A heads.csv does not say, so its camera is taken to be a usual one."""
+    across = camera.fov or DEFAULT_FOV_DEGREES
+    up = 2 * math.degrees(math.atan(USUAL_SHAPE * math.tan(math.radians(across) / 2)))
+    return source.sight.view or (across, up)

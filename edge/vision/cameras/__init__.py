@@ -1,0 +1,1 @@
+"""Cameras, video files, and the processes that read them."""

@@ -1,0 +1,121 @@
+"""Keeps one camera's process running, and never waits for it longer than it is told to."""
+
+import json
+import os
+import select
+import subprocess
+import sys
+import time
+from collections import deque
+from contextlib import suppress
+from fcntl import F_SETPIPE_SZ, fcntl
+
+from pydantic import TypeAdapter
+
+from edge.vision.cameras.job import Job, is_device
+from edge.vision.sightings import Report
+
+COMMAND = (sys.executable, "-P", "-m", "edge.vision.cameras.worker")
+# Loading the libraries from a cold SD card is slow.
+STARTING_SECONDS, HUNG_SECONDS = 60.0, 8.0
+FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.5, 30.0
+STEADY_SECONDS = 60.0
+# A file that kills its process this often without a new frame will always do so.
+FILE_ATTEMPTS = 3
+PIPE_BYTES = 1 << 20
+
+_REPORT = TypeAdapter(Report)
+
+
+class CameraProcess:
+    """A device is tried for ever. A file ends, with or without an `error`."""
+
+    def __init__(self, job: Job) -> None:
+        self.is_device = is_device(job.sources[0])
+        self.error: str | None = None
+        self.ended = False
+        self.restarts = 0
+        self._job = job
+        self._child: subprocess.Popen[bytes] | None = None
+        self._lines: deque[bytes] = deque()
+        self._partial = b""
+        self._failures = 0
+        self._start()
+
+    @property
+    def pid(self) -> int | None:
+        return self._child.pid if self._child else None
+
+    def next(self, patience: float = 0.0) -> Report | None:
+        """The next report, if one comes within `patience` seconds."""
+        until = time.monotonic() + patience
+        while not self.ended:
+            if self._lines:
+                if report := self._understand(self._lines.popleft()):
+                    return report
+                continue
+            wait = max(min(until, self._deadline) - time.monotonic(), 0)
+            if select.select([self._pipe] if self._child else [], [], [], wait)[0]:
+                self._read()
+            elif time.monotonic() >= self._deadline:
+                if self._child:
+                    self._fail("the camera's process hung")
+                else:
+                    self.restarts += 1
+                    self._start()
+            elif time.monotonic() >= until:
+                break
+        return None
+
+    def close(self) -> None:
+        if self._child:
+            # Stuck in a driver, it may take long to die. `subprocess` collects it later.
+            self._child.kill()
+            with suppress(subprocess.TimeoutExpired):
+                self._child.wait(0.05)
+            os.close(self._pipe)
+        self._child, self._partial = None, b""
+        self._lines.clear()
+
+    def _start(self) -> None:
+        self._pipe, theirs = os.pipe()
+        with suppress(OSError):
+            fcntl(theirs, F_SETPIPE_SZ, PIPE_BYTES)
+        with os.fdopen(os.memfd_create("job"), "w+") as job:
+            json.dump(self._job, job)
+            job.seek(0)
+            self._child = subprocess.Popen(
+                COMMAND, stdin=job, stdout=theirs, stderr=subprocess.DEVNULL, process_group=0
+            )
+        os.close(theirs)
+        self._started = time.monotonic()
+        self._deadline = self._started + STARTING_SECONDS
+
+    def _read(self) -> None:
+        if data := os.read(self._pipe, PIPE_BYTES):
+            *lines, self._partial = (self._partial + data).split(b"\n")
+            self._lines.extend(lines)
+        else:
+            self._fail("the camera's process died")
+
+    def _understand(self, line: bytes) -> Report | None:
+        message = json.loads(line)
+        if not isinstance(message, list):
+            self._fail(message, final=not self.is_device)
+            return None
+        report = _REPORT.validate_python(message)
+        now = time.monotonic()
+        self.error, self._deadline = None, now + HUNG_SECONDS
+        if not self.is_device:
+            self._job = self._job._replace(after=report.time)
+        if not self.is_device or now - self._started > STEADY_SECONDS:
+            self._failures = 0
+        return report
+
+    def _fail(self, problem: str | None, final: bool = False) -> None:
+        self.close()
+        self._failures += 1
+        self.error = problem
+        self.ended = final or (not self.is_device and self._failures >= FILE_ATTEMPTS)
+        pause = FIRST_RETRY_SECONDS * 2 ** min(self._failures - 1, 10)
+        self._deadline = time.monotonic() + min(pause, LONGEST_RETRY_SECONDS)

@@ -1,0 +1,1 @@
+"""From pictures to sightings. Only a camera's own process runs this."""

@@ -1,0 +1,33 @@
+"""A frame in grey, for the cheap checks that decide when the networks run."""
+
+import cv2
+
+from edge.vision.faces.frame import Frame, shrunk
+from edge.vision.faces.pose import Box
+
+SMALL_PIXELS = 160
+DARK_LEVEL, LIT_SHARE = 30, 0.002
+# A covered lens shows no edges.
+BLANK_LEVELS = 6
+
+
+class View:
+    def __init__(self, frame: Frame) -> None:
+        self.time = frame.time
+        self.grey = cv2.cvtColor(frame.colour, cv2.COLOR_BGR2GRAY)
+        self.factor = max(min(max(self.grey.shape) // SMALL_PIXELS, *self.grey.shape), 1)
+        self.small = shrunk(self.grey, self.factor)
+
+    def area(self, box: Box, aside: float, above: float, below: float) -> tuple[slice, slice]:
+        """The part of `small` that reaches this many faces from the box's centre."""
+        x, y, size = (length / self.factor for length in box)
+        edges = y - above * size, y + below * size + 1, x - aside * size, x + aside * size + 1
+        top, bottom, left, right = (int(min(max(edge, 0), max(self.small.shape))) for edge in edges)
+        return slice(top, bottom), slice(left, right)
+
+    def fault(self) -> str | None:
+        if (self.small > DARK_LEVEL).mean() < LIT_SHARE:
+            return "the picture is dark; uncover the lens, or add light"
+        if cv2.absdiff(self.small, cv2.blur(self.small, (5, 5))).max() < BLANK_LEVELS:
+            return "the picture is blank; uncover the lens"
+        return None

@@ -1,0 +1,131 @@
+"""Gives the faces that one or two cameras see their places in the board's frame, and names.
+
+A track follows one head while it is in sight. Once it has lasted, it takes the name of someone who
+went out of sight and fits it in place, height, pace and colours, or else a new name.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from edge.config import Camera
+from edge.spatial.geometry import azimuth_of, elevation_of, rotation
+from edge.units import Floats
+from edge.vision.filters import Place
+from edge.vision.heads import Head
+from edge.vision.sightings import Sighting
+from edge.vision.track import Seen, Track, colour_costs, distance_costs
+
+NAMING_SIGHTINGS = 3
+MISSED_SECONDS, LOST_SECONDS = 0.15, 0.75
+# Colours stay in memory, and go with the name.
+FORGET_SECONDS = 300.0
+MAX_LOST = 32
+# A match must cost less than a new person does.
+NEW_TRACK_COST, NEW_NAME_COST = 8.0, 7.0
+# However far off someone comes back, the same colours can still say that it is them.
+ELSEWHERE_COST = 8.0
+SAME_PLACE_METRES = 0.3
+# Whoever stood still when last seen is unlikely to be the one who walks by a while later.
+WALKING_METRES_PER_SECOND, SETTING_OFF_SECONDS = 0.45, 1.2
+
+
+class Tracker:
+    def __init__(self, cameras: Sequence[Camera]) -> None:
+        self._poses = [(rotation(c.yaw, c.pitch, 0), np.array(c.position)) for c in cameras]
+        self._tracks: list[Track] = []
+        self._lost: list[Track] = []
+        self._named = 0
+
+    def update(self, camera: int, time: float, sightings: Sequence[Sighting]) -> list[Head]:
+        """Take one camera's frame, and give the heads whose positions it has moved on."""
+        self._retire(time)
+        seen = [self._place(camera, each) for each in sightings]
+        costs: Floats = np.zeros((len(seen), 0))
+        if seen and self._tracks:
+            colours = colour_costs(self._tracks, camera, [each.colours for each in seen])
+            costs = distance_costs(self._tracks, camera, time, seen)
+            costs += colours.clip(max=NEW_TRACK_COST / 2)
+        matched = []
+        for each, match in zip(seen, _match(costs, NEW_TRACK_COST), strict=True):
+            if match is None:
+                place = Place(time, each.position, each.noise())
+                self._tracks.append(Track(place, camera, each, each))
+            matched.append(self._tracks[-1 if match is None else match])
+            matched[-1].take(camera, time, each)
+        matched = [track for track in matched if track.lead == camera]
+        if due := [t for t in matched if not t.name and t.sightings >= NAMING_SIGHTINGS]:
+            self._name(due, camera, time)
+
+        heads = []
+        for track in matched:
+            if track.name and time > track.reported:
+                track.reported = time
+                x, y, z = track.place.position.tolist()
+                aim = track.facing.degrees % 360, track.pitch.degrees
+                heads.append(Head(time, track.name, x, y, z, *aim))
+        return heads
+
+    def still(self, time: float, sightings: Sequence[Sighting]) -> list[Head]:
+        """The first camera's faces in a picture that stands alone, numbered as they come."""
+        return [
+            Head(time, f"p{number}", x, y, z, float(azimuth_of(nose)), float(elevation_of(nose)))
+            for number, seen in enumerate((self._place(0, each) for each in sightings), 1)
+            for (x, y, z), nose in [(seen.position.tolist(), seen.nose)]
+        ]
+
+    def _place(self, camera: int, sighting: Sighting) -> Seen:
+        turn, origin = self._poses[camera]
+        ray, nose = turn @ sighting.position, turn @ sighting.nose
+        colours = np.array([part or (math.nan,) * 3 for part in sighting.colours])
+        return Seen(origin + ray, ray, nose, sighting.by_depth, sighting.fresh, colours)
+
+    def _retire(self, now: float) -> None:
+        self._lost += [t for t in self._tracks if now - t.seen > LOST_SECONDS and t.name]
+        self._tracks = [t for t in self._tracks if now - t.seen <= LOST_SECONDS]
+        self._lost = [t for t in self._lost if now - t.seen <= FORGET_SECONDS]
+        if len(self._lost) > MAX_LOST:
+            # A stream of passers-by must not push out someone who stayed.
+            self._lost.remove(min(self._lost, key=lambda track: track.sightings))
+
+    def _name(self, tracks: list[Track], camera: int, now: float) -> None:
+        missed = [t for t in self._tracks if t.name and now - t.seen > MISSED_SECONDS]
+        absent = [*self._lost, *missed]
+        costs = _return_costs(absent, camera, now, tracks) if absent else np.zeros((len(tracks), 0))
+        for track, match in zip(tracks, _match(costs, NEW_NAME_COST), strict=True):
+            if match is None:
+                self._named += 1
+                track.name = f"p{self._named}"
+                continue
+            gone = absent[match]
+            if gone.pace < WALKING_METRES_PER_SECOND < track.pace and (
+                now - gone.seen > SETTING_OFF_SECONDS
+            ):
+                continue  # until it stops here, or has walked on
+            (self._lost if gone in self._lost else self._tracks).remove(gone)
+            track.name, track.reported = gone.name, gone.reported
+            track.colours |= gone.colours
+            track.sightings += gone.sightings
+
+
+def _return_costs(absent: list[Track], camera: int, now: float, tracks: list[Track]) -> Floats:
+    """(tracks, absent). The longer someone has been away, the better the rest must fit."""
+    firsts = [track.first for track in tracks]
+    away = np.array([max(now - gone.seen, 0) for gone in absent])
+    far = distance_costs(absent, camera, now, firsts).clip(max=ELSEWHERE_COST)
+    colours = colour_costs(absent, camera, [track.colours[camera][0] for track in tracks])
+    # Someone who comes out from behind another is half hidden, and has the wrong colours. So they
+    # count for little if a face shows up just where one was lost, and soon.
+    moved = [[math.dist(each.position, gone.place.position) for gone in absent] for each in firsts]
+    colours = colours.clip(max=1 + away / 4 + (np.array(moved) / SAME_PLACE_METRES) ** 2)
+    return np.asarray(far + colours + 1.2 * np.log1p(away / 5))
+
+
+def _match(costs: Floats, unmatched: float) -> list[int | None]:
+    """For each row its column, or None, at the least total cost."""
+    matches: list[int | None] = [None] * len(costs)
+    for row, column in zip(*linear_sum_assignment(costs.clip(max=unmatched)), strict=True):
+        matches[row] = int(column) if costs[row, column] < unmatched else None
+    return matches
