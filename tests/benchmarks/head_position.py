@@ -28,6 +28,10 @@ def trial(images, scratch, person, distance, rng, source):
     return [np.linalg.norm(np.subtract(h[2:5], swaying(actor, h.time).position)) for h in heads]
 
 
+def row(source, distance, means):
+    print(f"| {source} | {distance} | {len(means)} | {np.mean(means):.1f} | {max(means):.1f} |")
+
+
 if __name__ == "__main__":
     images = Path(sys.argv[1]) / "pointing04"
     print("| Source | Distance | People found | Mean error, mm | Worst person's |")
@@ -38,10 +42,5 @@ if __name__ == "__main__":
                 runs = [trial(images, Path(folder), n, distance, rng, source) for n in range(1, 11)]
                 means = [1e3 * np.mean(errors) for errors in runs if errors]
                 everyone += means
-                print(
-                    f"| {source} | {distance} | {len(means)} | {np.mean(means):.1f} | {max(means):.1f} |",
-                    flush=True,
-                )
-            print(
-                f"| {source} | all | {len(everyone)} | {np.mean(everyone):.1f} | {max(everyone):.1f} |"
-            )
+                row(source, distance, means)
+            row(source, "all", everyone)

@@ -139,3 +139,9 @@ def test_the_box_imports_nothing_from_the_lab():
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "onnxruntime" in modules
     assert not {"edge.lab", "sklearn", "onnx", "pyroomacoustics"} & set(modules)
+
+
+def test_a_recording_of_a_newer_format_is_refused(recording, tmp_path):
+    folder = shutil.copytree(recording, tmp_path / "copy")
+    (folder / "recording.json").write_text('{"format": 2}')
+    assert "newer posterboard" in refusal("diarize", folder)

@@ -87,3 +87,22 @@ def test_the_uma16_is_numbered_up_its_right_side_and_down_its_left(read):
     mics = np.array(read("[array]\npreset = 'minidsp-uma16'").array.mics)[:, :2] * 1000
     expected = [(21, -63), (63, 63), (-63, 63), (-21, 63), (-21, -21), (-21, -63)]
     np.testing.assert_allclose(mics[[0, 7, 8, 9, 13, 15]], expected)
+
+
+def test_a_camera_is_a_device_or_a_file_beside_the_config(tmp_path):
+    path = tmp_path / "board.toml"
+    for typed, source in (
+        ('"RealSense"', "RealSense"),
+        ("2", "/dev/video2"),
+        ('"a.mp4"', str(tmp_path / "a.mp4")),
+    ):
+        path.write_text(f"[[camera]]\nsource = {typed}\n")
+        assert read_config(path).camera[0].source == source
+    for text, message in (
+        ('source = "rtsp://camera/1"', "a video file on this box"),
+        ("fov = 1.2", "fov"),
+        ('source = "realsense"\n[[camera]]\nsource = "realsense:12"', "realsense:SERIAL"),
+    ):
+        path.write_text(f"[[camera]]\n{text}\n")
+        with pytest.raises(InputError, match=message):
+            read_config(path)

@@ -21,10 +21,12 @@ from edge.vision.faces.pose import LANDMARKS, Box, Mesh, view_axes
 
 CELL_PIXELS = 224
 CELL_FACES = 1.8
-CELLS = ((0, 0), (1, 0), (0, 1), (1, 1))
+# The left and top of each cell. The detector doubts faces that touch, so black runs between them.
+CELLS = ((24, 24), (312, 24), (24, 312), (312, 312))
+MOSAIC_PIXELS = 560
 DETECTOR_PIXELS = 192
 # A candidate is cheap to check, and the check sees it larger.
-CANDIDATE_SCORE, FACE_SCORE = 0.3, 0.45
+CANDIDATE_SCORE, FACE_SCORE = 0.3, 0.4
 # A mesh this many faces from the middle of its cell is a neighbour's.
 OFF_CENTRE_FACES = 0.65
 
@@ -71,23 +73,13 @@ class Landmarker:
         ]
 
     def meshes(self, frame: Frame, views: Sequence[tuple[Box, bool]]) -> list[Mesh | None]:
-        """The face in each box, if there is one. Each comes with whether to see it mirrored."""
-        found: list[Mesh | None] = []
-        for first in range(0, len(views), len(CELLS)):
-            found += self._mosaic(frame, views[first : first + len(CELLS)])
-        return found
-
-    def close(self) -> None:
-        self._detector.close()
-        self._mesher.close()
-
-    def _mosaic(self, frame: Frame, views: Sequence[tuple[Box, bool]]) -> list[Mesh | None]:
-        mosaic = np.zeros((2 * CELL_PIXELS, 2 * CELL_PIXELS, 3), np.uint8)
+        """The face, if any, in each of up to four boxes, which come with whether to mirror them."""
+        mosaic = np.zeros((MOSAIC_PIXELS, MOSAIC_PIXELS, 3), np.uint8)
         cameras = [_facing(frame.lens, box, mirrored) for box, mirrored in views]
         middle = (CELL_PIXELS - 1) / 2
-        for corner, (axes, step) in zip(np.multiply(CELLS, CELL_PIXELS), cameras, strict=False):
+        for (left, top), (axes, step) in zip(CELLS, cameras, strict=False):
             to_ray = np.array([[step, 0, -middle * step], [0, step, -middle * step], [0, 0, 1]])
-            mosaic[corner[1] :, corner[0] :][:CELL_PIXELS, :CELL_PIXELS] = cv2.warpPerspective(
+            mosaic[top : top + CELL_PIXELS, left : left + CELL_PIXELS] = cv2.warpPerspective(
                 frame.colour,
                 frame.lens.matrix @ axes @ to_ray,
                 (CELL_PIXELS, CELL_PIXELS),
@@ -95,14 +87,18 @@ class Landmarker:
                 borderMode=cv2.BORDER_REPLICATE,
             )
         found: list[Mesh | None] = [None] * len(views)
-        nearest = [OFF_CENTRE_FACES / CELL_FACES] * len(views)
+        nearest = [OFF_CENTRE_FACES * CELL_PIXELS / CELL_FACES] * len(views)
         for landmarks in self._mesher.detect(_image(mosaic)).face_landmarks:
-            cells = 2 * np.array([(p.x, p.y, p.z) for n in LANDMARKS for p in [landmarks[n]]])
-            for n, ((column, row), (axes, step)) in enumerate(zip(CELLS, cameras, strict=False)):
-                points = cells - (column + 0.5, row + 0.5, 0)
+            shares = np.array([(p.x, p.y, p.z) for n in LANDMARKS for p in [landmarks[n]]])
+            for n, ((left, top), (axes, step)) in enumerate(zip(CELLS, cameras, strict=False)):
+                points = MOSAIC_PIXELS * shares - (left + CELL_PIXELS / 2, top + CELL_PIXELS / 2, 0)
                 if (miss := float(np.hypot(*points.mean(0)[:2]))) < nearest[n]:
-                    nearest[n], found[n] = miss, Mesh(points * CELL_PIXELS * step, axes)
+                    nearest[n], found[n] = miss, Mesh(points * step, axes)
         return found
+
+    def close(self) -> None:
+        self._detector.close()
+        self._mesher.close()
 
 
 def with_detector(task: bytes, detector: bytes) -> bytes:

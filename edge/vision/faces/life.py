@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from edge.vision.faces.frame import Picture
 from edge.vision.faces.patch import Patch
 from edge.vision.faces.pose import Box, Face
 from edge.vision.faces.view import View
@@ -21,9 +22,8 @@ CHECK_AGAIN_SECONDS = 5.0
 # A face that has never moved in this long is remembered, so that no passer-by can bring it to life.
 PRINT_SECONDS = 1.5
 MAX_PRINTS = 16
-# The camera has shaken if this share of the background has moved as the face has.
-SHAKEN_SHARE = 0.005
-SHAKEN_LEVELS = 2
+# The camera has shaken if the background's change correlates this well with the face's shift.
+SHAKEN = 0.3
 
 
 @dataclass
@@ -85,14 +85,22 @@ def _is_still(patch: Patch, view: View, box: Box) -> bool:
 
 
 def _has_shaken(before: View, now: View, shift: tuple[float, float], people: Sequence[Box]) -> bool:
-    """Whether the background fits better if it has moved by `shift` pixels than if it has not."""
+    """Whether the background has moved by `shift` pixels too."""
     if before.small.shape != now.small.shape:
         return True
     background = np.ones(now.small.shape, bool)
     for box in people:
         background[now.area(box, 2.2, 2, math.inf)] = False
-    move = np.c_[np.eye(2), np.divide(shift, now.factor)]
-    moved = cv2.warpAffine(before.small, move, now.small.shape[::-1], borderMode=cv2.BORDER_REFLECT)
-    gain = cv2.absdiff(now.small, before.small).astype(int) - cv2.absdiff(now.small, moved)
-    better, worse = (np.mean((sign * gain >= SHAKEN_LEVELS) & background) for sign in (1, -1))
-    return bool(better > max(worse, SHAKEN_SHARE))
+    old, new = _edges(before), _edges(now)
+    half = np.divide(shift, 2 * now.factor)
+    ahead, behind = (
+        cv2.warpAffine(old + new, np.c_[np.eye(2), move], old.shape[::-1]) for move in (half, -half)
+    )
+    expected, change = (ahead - behind)[background], (new - old)[background]
+    return bool(expected @ change > SHAKEN * np.linalg.norm(expected) * np.linalg.norm(change))
+
+
+def _edges(view: View) -> Picture:
+    """The small picture's detail, which stays the same when the exposure changes."""
+    levels = np.log(view.small + np.float32(8))
+    return np.asarray(levels - cv2.blur(levels, (5, 5)))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -46,7 +47,9 @@ def still_meshes(landmarker: Landmarker, frame: Frame) -> Iterator[list[Mesh]]:
             if any(map(box.overlaps, found)):
                 continue
             boxes = [box._replace(size=zoom * box.size) for zoom in ZOOMS]
-            meshes = landmarker.meshes(frame, [(b, flip) for b in boxes for flip in (False, True)])
+            # The detector is surest of a face that it is shown alone.
+            views = product(boxes, (False, True))
+            meshes = [landmarker.meshes(frame, [view])[0] for view in views]
             if len(confirmed := [mesh for mesh in meshes if mesh]) > 1:
                 found.append(box)
                 yield confirmed
