@@ -25,6 +25,7 @@ from edge.recording import (
     MANIFEST_NAME,
     Feed,
 )
+from edge.vision.cameras.job import has_depth
 from edge.vision.sightings import Report
 
 if TYPE_CHECKING:
@@ -79,7 +80,9 @@ class Recorder:
         self._audio_bytes = self._left * self._mics * self._bits // 8
 
         needed = self._audio_bytes + seconds * len(config.camera) * VIDEO_BYTES_PER_SECOND
-        free = shutil.disk_usage(next(p for p in folder.absolute().parents if p.exists())).free
+        free = shutil.disk_usage(
+            next(p for p in (folder, *folder.absolute().parents) if p.exists())
+        ).free
         if needed + SPARE_BYTES > free:
             raise InputError(
                 f"{seconds:g} s needs about {needed / 1e6:.0f} MB, and {folder} has only "
@@ -131,7 +134,12 @@ class Recorder:
 
     def _describe(self) -> None:
         """Write board.toml, with the folder's own files in place of the devices."""
-        fovs = {number: round(film.fov, 1) for number, film in self._films.by_camera.items()}
+        # A webcam's field of view is only ever the configured one, or a guess.
+        fovs = {
+            number: round(film.fov, 1)
+            for number, film in self._films.by_camera.items()
+            if has_depth(self._config.camera[number].source)
+        }
         cameras = [
             camera.model_copy(update={"source": _video_name(n), "fov": fovs.get(n, camera.fov)})
             for n, camera in enumerate(self._config.camera)

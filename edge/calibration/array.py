@@ -9,9 +9,10 @@ from scipy.optimize import linear_sum_assignment
 from edge.calibration.spots import Spot
 from edge.config import Array
 from edge.spatial.geometry import aperture, rotation, scan_azimuths, steering, turn_between
-from edge.units import SOUND_SPEED, Floats, Ints
+from edge.units import SOUND_SPEED, Floats, Ints, Point
 
 TURNS = np.arange(-180.0, 180.0, 2.0)
+ALL_TURNS = np.arange(-180.0, 180.0, 0.5)
 FINE_TURNS = np.arange(-24.0, 24.1, 0.5)
 LAG_STEP_SECONDS, LEAST_LAGS = 15e-6, 401
 # Errors within this factor of the least are ties, which the most ordinary explanation wins.
@@ -64,7 +65,7 @@ def solve_wiring(
 
 
 def best_turn(
-    array: Array, hertz: Floats, spots: Sequence[Spot], mouths: Floats, pivot: Floats, turns: Floats
+    array: Array, hertz: Floats, spots: Sequence[Spot], mouths: Floats, pivot: Point, turns: Floats
 ) -> tuple[float, Floats]:
     """The turn of `mouths` about `pivot` that best fits the sound, and each spot's miss from it."""
     mics, rotations = array.positions(), np.array([rotation(turn, 0, 0) for turn in turns])

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from edge.appliance.sources import Source, listening, replaying
+from edge.calibration.findings import findings
 from edge.calibration.solve import WANTED_SPOTS, Calibration, lacking, solve
 from edge.calibration.spots import Spots
 from edge.config import Camera, Config
@@ -27,8 +28,8 @@ def calibrate(
     height: float,
     seconds: float,
     stop: threading.Event,
-) -> Calibration:
-    """Calibrate camera `number`, from 0, with the other one switched off."""
+) -> tuple[Calibration, list[str]]:
+    """Calibrate camera `number`, from 0, with the other one switched off. Returns findings too."""
     recording = open_recording(replay, config, own_layout_wins=True) if replay else None
     if number >= (len(config.camera) or bool(recording)):
         raise InputError(f"there is no camera {number + 1}; give it a [[camera]] in board.toml")
@@ -46,7 +47,9 @@ def calibrate(
         opening = listening(config.model_copy(update={"camera": (camera,)}))
     with opening as source:
         spots = _gather(source, config, camera, None if recording else seconds, stop)
-        return solve(config, camera, spots, height, _view(source, camera), turn_camera=number > 0)
+        view = _view(source, camera)
+    found = solve(config.require_array(), camera, spots, height, view, turn_camera=number > 0)
+    return found, findings(found, config, camera, height, len(spots.done))
 
 
 def _gather(
@@ -68,7 +71,9 @@ def _gather(
             if advice is None:
                 break
             log.info("spot %d is done; now %s", count, advice)
-        if stop.is_set() or heard > (seconds or math.inf) * source.rate:
+        if stop.is_set():
+            raise InputError("stopped, so nothing was changed")
+        if heard > (seconds or math.inf) * source.rate:
             break
     for fault in source.sight.faults_so_far:
         log.warning("%s", fault)

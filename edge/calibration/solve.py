@@ -1,33 +1,51 @@
-"""From spots to the keys of board.toml, and what to tell the operator."""
+"""From spots to the keys of board.toml."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from edge.calibration.array import FINE_TURNS, TURNS, best_turn, solve_wiring
-from edge.calibration.camera import FACE_BELOW_CROWN_METRES, floor_in_view, in_board_frame, level
+from edge.calibration.array import ALL_TURNS, FINE_TURNS, Wiring, best_turn, solve_wiring
+from edge.calibration.camera import FACE_BELOW_CROWN_METRES, in_board_frame, level
 from edge.calibration.spots import Spot, Spots
-from edge.config import Array, Camera, Config
+from edge.config import Array, Camera
 from edge.errors import InputError
 from edge.spatial.geometry import azimuth_of, turn_between
+from edge.vision.cameras.job import has_depth
 
 LEAST_SPOTS, WANTED_SPOTS = 3, 5
 LEAST_DEPTH_METRES, LEAST_WIDTH_DEGREES = 0.6, 20.0
 MOUTH_BELOW_FACE_METRES = 0.04
 WORST_DEGREES, WORST_METRES = 7.0, 0.08
-WIRINGS = {
-    "as described": "The channels are in the order described.",
-    "mirrored": "The array was mirrored: left and right were swapped. That is corrected.",
-    "reordered": "The channels were in another order than described. [array] mics now follows it.",
-}
+FOV_DEGREES, FINE_FOV_DEGREES = range(40, 131, 10), range(-6, 7, 2)
+POSE_KEYS = ("mics", "position", "yaw", "pitch", "roll")
 
 
 @dataclass(frozen=True)
 class Calibration:
-    array: dict[str, Any]
-    camera: dict[str, Any]
-    findings: list[str]
+    array: Array
+    camera: Camera
+    wiring: Wiring
+    view: tuple[float, float]
+    # What is left: between voice and face, and in the face's height.
+    degrees: float
+    metres: float
+
+    @property
+    def errors(self) -> str:
+        angle, height = f"{self.degrees:.1f} degrees", f"{self.metres * 1e3:.0f} mm"
+        return f"{angle} between voice and face, and {height} in height"
+
+    def array_keys(self, old: Array | None) -> dict[str, Any]:
+        """What to change in a file that describes `old`. Giving `yaw` says that it is mounted."""
+        new = {key: getattr(self.array, key) for key in POSE_KEYS}
+        return {k: v for k, v in new.items() if k == "yaw" or v != getattr(old, k, None)}
+
+    def camera_keys(self) -> dict[str, Any]:
+        return self.camera.model_dump(
+            include={"position", "yaw", "pitch", "fov"}, exclude_none=True
+        )
 
 
 def lacking(spots: list[Spot], count: int) -> str | None:
@@ -41,7 +59,7 @@ def lacking(spots: list[Spot], count: int) -> str | None:
 
 
 def solve(
-    config: Config,
+    array: Array,
     camera: Camera,
     gathered: Spots,
     height: float,
@@ -49,7 +67,7 @@ def solve(
     turn_camera: bool,
 ) -> Calibration:
     """The array is turned to agree with the camera, or with `turn_camera` the other way round."""
-    spots, hertz, array = gathered.done, gathered.front.hertz, config.require_array()
+    spots = gathered.done
     broken = [fault for fault in gathered.front.faults_so_far if "clipping" not in fault]
     if broken:
         raise InputError(f"the array has a fault to mend first: {'; '.join(broken)}")
@@ -60,43 +78,40 @@ def solve(
             f"{len(spots)} spots were seen and heard, which is not enough; also {advice}"
         )
 
-    places, face_height = np.array([spot.place for spot in spots]), height - FACE_BELOW_CROWN_METRES
-    found = level(places, camera, face_height)
-    mouths = in_board_frame(places, found) - [0, 0, MOUTH_BELOW_FACE_METRES]
-    findings = []
-    if turn_camera:
-        pivot, around = np.array(found.position), np.arange(TURNS[0], -TURNS[0], 0.5)
-        turn, misses = best_turn(array, hertz, spots, mouths, pivot, around)
-        found = found.model_copy(update={"yaw": _degrees(found.yaw + turn)})
-        turned = array
-    else:
-        turned, wiring = solve_wiring(_beside(array, found), hertz, spots, mouths)
-        turn, misses = best_turn(
-            turned, hertz, spots, mouths, np.array(turned.position), FINE_TURNS
-        )
-        turned = turned.model_copy(update={"yaw": _degrees(turned.yaw - turn)})
-        findings += [f"The array has yaw {turned.yaw:g} (was {array.yaw:g}).", WIRINGS[wiring]]
+    def attempt(across: float) -> Calibration:
+        # Without depth, a longer lens than was thought puts every face farther ahead.
+        tangents = np.tan(np.radians(view) / 2)
+        longer = tangents[0] / math.tan(math.radians(across) / 2)
+        places = np.array([spot.place for spot in spots]) * [1, longer, 1]
+        face_height, hertz = height - FACE_BELOW_CROWN_METRES, gathered.front.hertz
+        found = level(places, camera, face_height)
+        faces = in_board_frame(places, found)
+        mouths = faces - [0, 0, MOUTH_BELOW_FACE_METRES]
+        turned: Array = array
+        wiring: Wiring = "as described"
+        if turn_camera:
+            turn, misses = best_turn(array, hertz, spots, mouths, found.position, ALL_TURNS)
+            found = found.model_copy(update={"yaw": _degrees(found.yaw + turn)})
+        else:
+            turned, wiring = solve_wiring(_beside(array, found), hertz, spots, mouths)
+            turn, misses = best_turn(turned, hertz, spots, mouths, turned.position, FINE_TURNS)
+            turned = turned.model_copy(update={"yaw": _degrees(turned.yaw - turn)})
+        up = 2 * math.degrees(math.atan(tangents[1] / longer))
+        errors = float(np.abs(misses).mean()), float(np.abs(faces[:, 2] - face_height).mean())
+        return Calibration(turned, found, wiring, (across, up), *errors)
 
-    degrees = float(np.abs(misses).mean())
-    metres = float(np.abs(in_board_frame(places, found)[:, 2] - face_height).mean())
-    errors = f"{degrees:.1f} degrees between voice and face, and {metres * 1e3:.0f} mm in height"
-    if degrees > WORST_DEGREES or metres > WORST_METRES:
+    if camera.fov or has_depth(camera.source):
+        best = attempt(view[0])
+    else:
+        rough = min(map(attempt, FOV_DEGREES), key=lambda each: each.degrees).view[0]
+        best = min((attempt(rough + n) for n in FINE_FOV_DEGREES), key=lambda each: each.degrees)
+        best = replace(best, camera=best.camera.model_copy(update={"fov": best.view[0]}))
+    if best.degrees > WORST_DEGREES or best.metres > WORST_METRES:
         raise InputError(
-            f"the spots do not agree ({errors}), so nothing was changed; check [array] mics and "
-            "[[camera]] fov, and have one person stand upright and talk in a quiet moment"
+            f"the spots do not agree ({best.errors}), so nothing was changed; check [array] mics "
+            "and [[camera]] fov, and have one person stand upright and talk in a quiet moment"
         )
-    return Calibration(
-        {key: new for key, new in turned if new != getattr(array, key) or key == "yaw"},
-        found.model_dump(include={"position", "yaw", "pitch"}),
-        [
-            f"The camera is {found.position[2]:.2f} m up (was {camera.position[2]:.2f}), with "
-            f"pitch {found.pitch:g} (was {camera.pitch:g}) and yaw {found.yaw:g} "
-            f"(was {camera.yaw:g}), for a talker {height:.2f} m tall.",
-            *findings,
-            f"The remaining error over {len(spots)} spots is {errors}.",
-            _floor(config, found, view, face_height),
-        ],
-    )
+    return best
 
 
 def _beside(array: Array, camera: Camera) -> Array:
@@ -105,17 +120,6 @@ def _beside(array: Array, camera: Camera) -> Array:
         return array
     above = np.subtract(array.position, Camera().position)
     return array.model_copy(update={"position": tuple((camera.position + above).round(3).tolist())})
-
-
-def _floor(config: Config, camera: Camera, view: tuple[float, float], face_height: float) -> str:
-    seen, share = floor_in_view(camera, view, config.zone, face_height)
-    if not share:
-        return "It sees none of the floor in [zone]; turn it, or correct the zone."
-    (left, near), (right, far) = seen.min(0), seen.max(0)
-    return (
-        f"It sees a standing face over {share:.0%} of the zone's floor: y from {near:.1f} to "
-        f"{far:.1f} m, and at the widest x from {left:.1f} to {right:.1f} m."
-    )
 
 
 def _degrees(angle: float) -> float:

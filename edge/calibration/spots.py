@@ -1,7 +1,7 @@
 """Gathers, for each spot where the talker stands still, where their face is and how they sound."""
 
 import math
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -24,6 +24,7 @@ MAX_SPOTS = 40
 
 @dataclass
 class Spot:
+    person: str
     products: Complexes  # (bins, mics, mics): the sum of each onset's phase differences
     places: list[Floats] = field(default_factory=list)  # one for each chunk
     onsets: int = 0
@@ -49,43 +50,50 @@ class Spots:
         self._heads: deque[Head] = deque()
         self._spots: list[Spot] = []
         self._chunks = 0
-        self._before = np.full(3, np.nan)
+        self._before: dict[str, Floats] = {}
 
     @property
     def done(self) -> list[Spot]:
-        return [spot for spot in self._spots if spot.done]
+        """Those of whoever has the most, since a bystander stays in one."""
+        done = [spot for spot in self._spots if spot.done]
+        talker = Counter(spot.person for spot in done).most_common(1)
+        return [spot for spot in done if spot.person == talker[0][0]]
 
     def push(self, samples: Floats, heads: Iterable[Head]) -> None:
         self._heads.extend(heads)
         for chunk in self._intake.push(samples):
             onsets = self._onsets.find(chunk)
-            before, self._before = self._before, (place := self._nearest_head())
-            if not math.dist(before, place) < STILL_METRES:
-                continue
-            spot = self._spot_at(place, len(chunk))
             phases = np.exp(1j * np.angle(onsets["spectrum"])) * np.sqrt(onsets["weight"])[:, None]
+            products = np.zeros((len(self.front.hertz), len(chunk), len(chunk)), np.complex64)
             for index in np.unique(onsets["bin"]):
                 rows = phases[onsets["bin"] == index]
-                spot.products[index] += rows.T @ rows.conj()
-            spot.onsets += len(onsets)
-            spot.places.append(place)
+                products[index] = rows.T @ rows.conj()
+            before, self._before = self._before, self._places()
+            for person, place in self._before.items():
+                if person in before and math.dist(before[person], place) < STILL_METRES:
+                    spot = self._spot_at(person, place, products)
+                    spot.products += products
+                    spot.onsets += len(onsets)
+                    spot.places.append(place)
 
-    def _nearest_head(self) -> Floats:
-        """Where it was in the next chunk. Others in the hall are farther off than the talker."""
+    def _places(self) -> dict[str, Floats]:
+        """Where each head was in the next chunk."""
         self._chunks += 1
         paths: dict[str, list[tuple[float, ...]]] = {}
         while self._heads and self._heads[0].time < self._chunks * CHUNK_SECONDS:
             head = self._heads.popleft()
             paths.setdefault(head.person, []).append((head.x, head.y, head.z))
         self.anyone_seen |= bool(paths)
-        places = [(np.mean(path, axis=0) - self._origin) @ self._turn for path in paths.values()]
-        return min(places, key=lambda place: math.hypot(*place), default=np.full(3, np.nan))
+        return {
+            person: (np.mean(path, axis=0) - self._origin) @ self._turn
+            for person, path in paths.items()
+        }
 
-    def _spot_at(self, place: Floats, mics: int) -> Spot:
+    def _spot_at(self, person: str, place: Floats, like: Complexes) -> Spot:
         for spot in self._spots:
-            if math.dist(spot.places[0], place) < SAME_SPOT_METRES:
+            if spot.person == person and math.dist(spot.places[0], place) < SAME_SPOT_METRES:
                 return spot
         if len(self._spots) == MAX_SPOTS:
             self._spots.pop(int(np.argmin([spot.onsets for spot in self._spots])))
-        self._spots.append(Spot(np.zeros((len(self.front.hertz), mics, mics), np.complex64)))
+        self._spots.append(Spot(person, np.zeros_like(like)))
         return self._spots[-1]

@@ -93,10 +93,12 @@ def calibrate(
         raise InputError(
             f"--height is {height:g}; give the talker's height in metres, such as 1.72"
         )
-    found = calibrate(read_config(config), replay, camera - 1, height, seconds, stop)
-    print(*found.findings, sep="\n")
+    settings = read_config(config)
+    found, findings = calibrate(settings, replay, camera - 1, height, seconds, stop)
+    print(*findings, sep="\n")
     if not dry_run:
-        change_config(config, found.array, camera - 1, found.camera)
+        array = found.array_keys(settings.array) if camera == 1 else {}
+        change_config(config, array, camera - 1, found.camera_keys())
         print(f"This is now in {config}.")
 
 

@@ -69,7 +69,10 @@ def diarize(
     pipeline = Pipeline(recording.config, load_bundle(model), recording.audio.rate, speakers)
     with ExitStack() as stack:
         if not (no_camera or recording.heads) and recording.cameras():
-            find_face_models()
+            try:
+                find_face_models()
+            except InputError as error:
+                raise InputError(f"{error}; or pass --no-camera") from None
         sight = None if no_camera else stack.enter_context(recording.sight())
         rttm_file = stack.enter_context(writing(rttm)) if rttm else sys.stdout
         table = None

@@ -20,9 +20,9 @@ LEAST_OFFSET_DEGREES = 9.0
 HALF_LIFE_SECONDS = 90.0
 VOICE_SECONDS = 1.0
 JUDGE_EVERY_TICKS = 16
-VOICES_TO_ACCUSE = 3
-# How many judgements in a row change the verdict.
-STEADY_JUDGEMENTS = 4
+# How many judgements in a row change the verdict. Two voices may be a presenter and a neighbour who
+# happen to stand as two silent visitors do, so they must keep it up for longer than a visit lasts.
+STEADY_JUDGEMENTS, TWO_VOICE_JUDGEMENTS = 4, 45
 
 
 class MountWatch:
@@ -32,6 +32,7 @@ class MountWatch:
         self._seconds = np.zeros(SECTORS)
         self._hits = np.zeros((SECTORS, len(OFFSETS)))
         self._ticks = 0
+        self._suspected = 0.0
         self._dissent = 0
 
     def hear(self, azimuth: float, height: float, heads: Sequence[float]) -> None:
@@ -61,11 +62,16 @@ class MountWatch:
         # Neighbouring offsets fit alike, so the middle one of them is sought.
         fits = sum(np.roll(shares.sum(0), n) for n in range(-2, 3)) / (5 * len(shares) + 1)
         best = int(np.argmax(votes + fits))
-        moved = not near[best] and votes[best] >= max(VOICES_TO_ACCUSE, votes[near].max() + 2)
+        moved = not near[best] and votes[best] >= votes[near].max() + 2
         mended = near[best] and votes[best] >= 2
-        self._dissent = (self._dissent + 1) * bool(moved if self.offset is None else mended)
-        if self._dissent >= STEADY_JUDGEMENTS:
-            self.offset, self._dissent = float(OFFSETS[best]) if moved else None, 0
+        steady = abs(turn_between(self._suspected, OFFSETS[best])) < LEAST_OFFSET_DEGREES
+        self._suspected = float(OFFSETS[best])
+        self._dissent = (self._dissent * bool(steady) + 1) * bool(
+            moved if self.offset is None else mended
+        )
+        needed = TWO_VOICE_JUDGEMENTS if moved and votes[best] == 2 else STEADY_JUDGEMENTS
+        if self._dissent >= needed:
+            self.offset, self._dissent = self._suspected if moved else None, 0
 
     def faults(self) -> list[str]:
         if self.offset is None:

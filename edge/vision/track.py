@@ -22,7 +22,7 @@ DEPTH_SHARE_PER_METRE, SIZE_SHARE = 0.005, 0.04
 # Faces differ in size, and two cameras are never placed exactly.
 SIZE_BIAS_SHARE, BETWEEN_CAMERAS_METRES = 0.06, 0.18
 # How far a head strays from where it is expected: at once, for each second unseen, and at most.
-STRAY_METRES = np.array([[0.1, 0.1, 0.06], [0.35, 0.35, 0.05], [0.7, 0.7, 0.1]])
+STRAY_METRES = np.array([[0.1, 0.1, 0.06], [0.35, 0.35, 0.05], [0.7, 0.7, 0.07]])
 # For hair, face and chest: how one person's CIELAB varies, which is three times what it does in
 # Pointing'04's even light; the most that a difference costs; and what agreement is worth.
 COLOUR_SPREADS = np.array([[9, 3, 3], [18, 3.5, 3.5], [14, 6, 6]])
@@ -60,6 +60,7 @@ class Track:
     name: str | None = None
     sightings: int = 0
     seen: float = 0.0
+    missed: int = 0  # frames since then
     reported: float = -math.inf
     facing: Angle = field(default_factory=Angle)
     pitch: Angle = field(default_factory=Angle)
@@ -89,7 +90,7 @@ class Track:
             step = np.nan_to_num(seen.colours - mean) / min(count + 1, COLOUR_MEMORY)
             self.colours[camera] = mean + step, count + 1
         self.sightings += 1
-        self.seen = max(self.seen, time)
+        self.seen, self.missed = max(self.seen, time), 0
 
 
 def distance_costs(

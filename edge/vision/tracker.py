@@ -19,7 +19,7 @@ from edge.vision.sightings import Sighting
 from edge.vision.track import Seen, Track, colour_costs, distance_costs
 
 NAMING_SIGHTINGS = 3
-MISSED_SECONDS, LOST_SECONDS = 0.15, 0.75
+MISSED_SECONDS, LOST_SECONDS, SLOWEST_SECONDS = 0.15, 0.75, 2.1
 # Colours stay in memory, and go with the name.
 FORGET_SECONDS = 300.0
 MAX_LOST = 32
@@ -27,7 +27,7 @@ MAX_LOST = 32
 NEW_TRACK_COST, NEW_NAME_COST = 8.0, 7.0
 # However far off someone comes back, the same colours can still say that it is them.
 ELSEWHERE_COST = 8.0
-SAME_PLACE_METRES = 0.3
+SAME_PLACE_METRES, BODY_METRES = 0.3, 0.5
 # Whoever stood still when last seen is unlikely to be the one who walks by a while later.
 WALKING_METRES_PER_SECOND, SETTING_OFF_SECONDS = 0.45, 1.2
 
@@ -56,8 +56,7 @@ class Tracker:
             matched.append(self._tracks[-1 if match is None else match])
             matched[-1].take(camera, time, each)
         matched = [track for track in matched if track.lead == camera]
-        if due := [t for t in matched if not t.name and t.sightings >= NAMING_SIGHTINGS]:
-            self._name(due, camera, time)
+        self._name([track for track in matched if not track.name], camera, time)
 
         heads = []
         for track in matched:
@@ -83,8 +82,14 @@ class Tracker:
         return Seen(origin + ray, ray, nose, sighting.by_depth, sighting.fresh, colours)
 
     def _retire(self, now: float) -> None:
-        self._lost += [t for t in self._tracks if now - t.seen > LOST_SECONDS and t.name]
-        self._tracks = [t for t in self._tracks if now - t.seen <= LOST_SECONDS]
+        for track in list(self._tracks):
+            # In a video with few frames, time alone would end every track.
+            if now - track.seen > LOST_SECONDS and (
+                track.missed or now - track.seen > SLOWEST_SECONDS
+            ):
+                self._tracks.remove(track)
+                self._lost += [track] * bool(track.name)
+            track.missed += 1
         self._lost = [t for t in self._lost if now - t.seen <= FORGET_SECONDS]
         if len(self._lost) > MAX_LOST:
             # A stream of passers-by must not push out someone who stayed.
@@ -93,7 +98,15 @@ class Tracker:
     def _name(self, tracks: list[Track], camera: int, now: float) -> None:
         missed = [t for t in self._tracks if t.name and now - t.seen > MISSED_SECONDS]
         absent = [*self._lost, *missed]
-        costs = _return_costs(absent, camera, now, tracks) if absent else np.zeros((len(tracks), 0))
+        # With depth to vouch for a head, and nobody to mistake it for, there is no need to wait.
+        tracks = [
+            track
+            for track in tracks
+            if track.sightings >= NAMING_SIGHTINGS or (track.anchor.by_depth and not absent)
+        ]
+        costs: Floats = np.zeros((len(tracks), 0))
+        if tracks and absent:
+            costs = _return_costs(absent, camera, now, tracks, [*map(self._is_crowded, tracks)])
         for track, match in zip(tracks, _match(costs, NEW_NAME_COST), strict=True):
             if match is None:
                 self._named += 1
@@ -109,18 +122,30 @@ class Tracker:
             track.colours |= gone.colours
             track.sightings += gone.sightings
 
+    def _is_crowded(self, track: Track) -> bool:
+        """Whether someone stands between its camera and it, and so may hide a part of it."""
+        ray = track.anchor.ray[:2]
+        along = ray / np.linalg.norm(ray)
+        gaps = [(other.place.position - track.place.position)[:2] for other in self._tracks]
+        return any(
+            gap @ along < 0 and math.dist(gap, along * (gap @ along)) < BODY_METRES for gap in gaps
+        )
 
-def _return_costs(absent: list[Track], camera: int, now: float, tracks: list[Track]) -> Floats:
+
+def _return_costs(
+    absent: list[Track], camera: int, now: float, tracks: list[Track], crowded: list[bool]
+) -> Floats:
     """(tracks, absent). The longer someone has been away, the better the rest must fit."""
     firsts = [track.first for track in tracks]
     away = np.array([max(now - gone.seen, 0) for gone in absent])
     far = distance_costs(absent, camera, now, firsts).clip(max=ELSEWHERE_COST)
     colours = colour_costs(absent, camera, [track.colours[camera][0] for track in tracks])
-    # Someone who comes out from behind another is half hidden, and has the wrong colours. So they
-    # count for little if a face shows up just where one was lost, and soon.
+    # Colours count for less if a face shows up just where one was lost, and soon; and for little
+    # if it comes out from behind someone, whose colours it then has in part.
+    doubt = np.where(crowded, 0.8, 3.3)[:, None]
     moved = [[math.dist(each.position, gone.place.position) for gone in absent] for each in firsts]
-    colours = colours.clip(max=1 + away / 4 + (np.array(moved) / SAME_PLACE_METRES) ** 2)
-    return np.asarray(far + colours + 1.2 * np.log1p(away / 5))
+    colours = colours.clip(max=doubt + away / 5 + (np.array(moved) / SAME_PLACE_METRES) ** 2)
+    return np.asarray(far + colours + 1.5 * np.log1p(away / 5))
 
 
 def _match(costs: Floats, unmatched: float) -> list[int | None]:

@@ -7,7 +7,7 @@ import numpy as np
 from edge.audio.presets import PRESETS
 from edge.calibration.solve import solve
 from edge.calibration.spots import Spots
-from edge.config import Array, Camera, Config
+from edge.config import Array, Camera
 from edge.errors import InputError
 from tests.support import calibration
 from tests.support.sound import line
@@ -31,17 +31,16 @@ def trial(array, wiring, rng):
     camera = Camera(position=(0, 0.05, rng.uniform(1.7, 2.2)), pitch=rng.uniform(-25, 0))
     spots = Spots(array, Camera(), 16_000)
     spots.push(calibration.sound(mics, rng), calibration.misplaced_heads(camera, Camera(), rng))
-    found = solve(Config(array=array), Camera(), spots, calibration.HEIGHT, (87, 58), False)
+    found = solve(array, Camera(), spots, calibration.HEIGHT, (87, 58), False)
 
     # A symmetric array has several right answers, so the mics are compared and not the angles.
-    placed = array.model_copy(update=found.array).positions()
+    placed = found.array.positions()
     level = [(each - each.mean(0))[:, :2] @ [1, 1j] for each in (placed, mics)]
-    named = ("was mirrored" in found.findings[2], "another order" in found.findings[2])
     return (
-        abs(found.camera["pitch"] - camera.pitch),
-        1e3 * abs(found.camera["position"][2] - camera.position[2]),
+        abs(found.camera.pitch - camera.pitch),
+        1e3 * abs(found.camera.position[2] - camera.position[2]),
         abs(np.degrees(np.angle(np.vdot(*level)))),
-        named == (wiring == "mirrored", wiring == "reordered"),
+        found.wiring == wiring,
     )
 
 

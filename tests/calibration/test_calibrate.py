@@ -29,6 +29,10 @@ def walk(folder, described, true, spots=calibration.SPOTS):
     return write_recording(folder, described, calibration.sound(true, rng, spots), heads)
 
 
+def talker(time):
+    return [swaying(Actor(8, calibration.face_at(time)), time)]
+
+
 def calibrating(folder):
     return "calibrate", "--config", folder / "board.toml", "--replay", folder, *HEIGHT
 
@@ -54,6 +58,32 @@ def test_the_mount_and_the_wiring_are_found_and_written(tmp_path, described, tru
     np.testing.assert_allclose(config.array.positions(), true, atol=0.02 * np.ptp(true[:, 0]))
 
 
+def test_a_bystander_who_is_nearer_than_the_talker_changes_nothing(tmp_path):
+    folder = walk(tmp_path / "walk", RING, mounted(RING))
+    alone = output(*calibrating(folder), "--dry-run")
+    with (folder / "heads.csv").open("a") as file:
+        file.writelines(f"{tenth / 10},p0,0.6,1.9,2.0,270,0\n" for tenth in range(250))
+    assert output(*calibrating(folder), "--dry-run") == alone
+
+
+def test_a_recording_corrects_a_config_that_has_changed_since(tmp_path):
+    folder, config = walk(tmp_path / "walk", RING, mounted(RING)), tmp_path / "site.toml"
+    config.write_text(array_toml(RING[::-1], "roll = 180\npitch = 30"))
+    output("calibrate", "--config", config, "--replay", folder, *HEIGHT)
+    np.testing.assert_allclose(read_config(config).array.positions(), mounted(RING), atol=0.002)
+
+
+@pytest.mark.parametrize("fov", [84, 100])
+def test_a_webcams_field_of_view_is_measured_if_it_is_not_given(images, tmp_path, fov):
+    true = CAMERA.model_copy(update={"fov": fov, "pitch": -17})
+    audio = calibration.sound(mounted(RING, yaw=30), np.random.default_rng(0))
+    folder = write_recording(tmp_path / "walk", RING, audio)
+    film(folder / "video.mp4", Room(images, true), talker, calibration.seconds())
+    output(*calibrating(folder))
+    (found,) = read_config(folder / "board.toml").camera
+    assert (found.fov, found.pitch) == (pytest.approx(fov, abs=5), pytest.approx(-17, abs=2))
+
+
 def test_the_config_keeps_its_comments_rights_and_other_keys(tmp_path):
     folder = walk(tmp_path / "walk", RING, mounted(RING, yaw=40))
     config = tmp_path / "site.toml"
@@ -69,10 +99,10 @@ def test_the_config_keeps_its_comments_rights_and_other_keys(tmp_path):
     assert set(typed.splitlines()) < set(config.read_text().splitlines())
     assert config.stat().st_mode & 0o777 == 0o640
 
-    talker = calibration.sound(
+    speech = calibration.sound(
         mounted(RING, yaw=40), np.random.default_rng(1), np.array([[1, 1.08]])
     )
-    soundfile.write(tmp_path / "talker.wav", talker, 16_000)
+    soundfile.write(tmp_path / "talker.wav", speech, 16_000)
     (azimuth,) = json.loads(output("locate", tmp_path / "talker.wav", "--config", config))[
         "azimuths"
     ]
@@ -114,11 +144,7 @@ def test_live_from_pictures_the_first_camera_and_then_the_second(images, tmp_pat
         Camera(source="side.mp4", position=(-0.5, 0.05, 1.8), yaw=-12, pitch=-5, fov=87),
     ]
     for camera in cameras:
-
-        def cast(time):
-            return [swaying(Actor(8, calibration.face_at(time)), time)]
-
-        film(tmp_path / camera.source, Room(images, camera), cast, calibration.seconds())
+        film(tmp_path / camera.source, Room(images, camera), talker, calibration.seconds())
     unknown = [
         each.model_copy(update={"position": (*each.position[:2], 1.9), "yaw": 0, "pitch": 0})
         for each in cameras

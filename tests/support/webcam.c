@@ -39,12 +39,17 @@ static int dequeue(struct v4l2_buffer *buffer) {
     while (!(file = in_folder("start"))) usleep(10000);
     if (fscanf(file, "%lf", &start) != 1) abort();
     fclose(file);
-    /* As with a real driver, frames that nobody took in time are gone. */
-    long oldest = (long)((now() - start) * RATE) - BUFFERS;
-    long frame = next_frame > oldest ? next_frame : oldest;
+    /* As with a real driver, a full queue keeps its frames and loses those that follow. */
+    static long queue[BUFFERS];
+    static int queued;
+    long latest = (long)((now() - start) * RATE);
+    if (!next_frame) next_frame = latest;
+    while (queued < BUFFERS && (next_frame <= latest || !queued)) queue[queued++] = next_frame++;
+    if (next_frame <= latest) next_frame = latest + 1;
+    long frame = queue[0];
+    memmove(queue, queue + 1, --queued * sizeof *queue);
     double taken = start + (double)frame / RATE;
     while (now() < taken + 0.03) usleep(2000);
-    next_frame = frame + 1;
 
     char name[32];
     snprintf(name, sizeof name, "%ld.jpg", frame);

@@ -83,6 +83,30 @@ def test_a_still_without_a_face_has_no_row_but_keeps_its_index(images, tmp_path)
     assert [head.time for head in heads] == [2]
 
 
+def test_a_face_that_fills_its_still_is_found(images, tmp_path):
+    for person in range(1, 11):
+        row = labels(images)[person, 15, 0]
+        x, y, width, height = (int(row[f"face_{key}"]) for key in ("cx", "cy", "w", "h"))
+        crop = cv2.getRectSubPix(cv2.imread(str(images / row["file"])), (width, height), (x, y))
+        cv2.imwrite(str(tmp_path / f"{person}.png"), crop)
+    heads = read_heads(output("heads", *tmp_path.glob("*.png")))
+    assert degrees_apart([head.facing for head in heads], [255] * 10).mean() < 10
+
+
+@pytest.mark.parametrize(
+    "cast",
+    [
+        lambda t: [Actor(2, (0, 1.5, 1.6), 270 + 45 * (t // 2 % 2))],
+        lambda t: [Actor(2, (0, 0.05 + (2.6 - t / 4) * 0.978, 1.9 - (2.6 - t / 4) * 0.208))],
+    ],
+    ids=["only turns", "only comes nearer"],
+)
+def test_any_one_kind_of_movement_shows_that_a_face_is_alive(images, tmp_path, cast):
+    heads = seen_heads(film(tmp_path / "one.mp4", Room(images), cast, 8))
+    assert sum(head.time >= 3 for head in heads) >= 40
+    assert {head.person for head in heads} == {"p1"}
+
+
 def test_eight_people_standing_and_seated_near_and_far(images, tmp_path):
     spots = [
         (2.7, 1.7),

@@ -51,6 +51,18 @@ def test_depth_knows_a_still_person_from_a_face_that_moves_on_a_screen(images, t
     assert {(head.person, round(head.x, 1)) for head in heads} == {("p1", -0.6)}
 
 
+@pytest.mark.parametrize(("half_width", "half_height"), [(0.105, 0.148), (0.26, 0.13)])
+def test_a_portrait_on_a_small_panel_is_no_person(images, tmp_path, half_width, half_height):
+    room, portrait = Room(images), Actor(7, (0, 1.5, 1.6), printed=1)
+    centre = room.point(portrait)
+    column, row = np.array([423.5, 239.5]) + 425 * (centre[:2] + np.array([0.059, 0])) / centre[2]
+    rows, columns = np.abs(np.indices((480, 848)) - [[[row]], [[column]]]) * centre[2] / 425
+    depth = np.where((rows < half_height) & (columns < half_width), room.depth([portrait]), 5_500)
+    frames = [(room.colour([portrait]), depth.astype("u2"))] * 15
+    path = SoftwareCamera(room.size, room.focal).record(tmp_path / "a.db3", frames)
+    assert "taken for a picture" in posterboard("heads", path).stderr
+
+
 def test_holes_and_the_wall_behind_do_not_move_a_face(images, tmp_path):
     room, actor = Room(images), Actor(7, (0.1, 1.5, 1.6))
     depth = room.depth([actor])

@@ -63,3 +63,10 @@ def test_mediapipe_is_loaded_in_the_cameras_process_only(filmed):
     finally:
         camera.close()
     assert "mediapipe" not in sys.modules
+
+
+def test_a_process_that_cannot_be_started_is_a_fault_and_no_exception(tmp_path, monkeypatch):
+    monkeypatch.setattr(process, "COMMAND", (str(tmp_path / "missing"),))
+    camera = process.CameraProcess(Job("webcam", ["/dev/video0"]))
+    assert (camera.next(0.7), camera.ended, camera.restarts) == (None, False, 1)
+    assert "cannot be started" in camera.error

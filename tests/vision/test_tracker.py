@@ -57,7 +57,7 @@ def test_two_who_look_alike_keep_their_names_as_one_crosses_behind_the_other(spe
 def test_someone_hidden_comes_back_under_their_name_even_in_the_wrong_colours(seconds, step):
     def scene(time):
         back = {"a": ((step, 2, 1.6), RED)} if time > 2 + seconds else {}
-        return {"b": ((0.6, 1.3, 1.7), DARK)} | ({"a": ((0, 2, 1.6), DARK)} if time < 2 else back)
+        return {"b": ((0.2, 1.3, 1.7), DARK)} | ({"a": ((0, 2, 1.6), DARK)} if time < 2 else back)
 
     assert_one_name_each(names(scene, 12), 2)
 
@@ -76,6 +76,18 @@ def test_a_newcomer_who_walks_to_the_same_spot_is_someone_else():
         return {"b": ((max(7.5 - time, 0), 1.5, 1.6), RED)} if time > 6 else {}
 
     assert_one_name_each(names(scene, 10), 2)
+
+
+def test_a_stranger_who_shows_up_in_the_same_spot_in_plain_view_is_someone_else():
+    def scene(time):
+        return {} if 2 < time < 7 else {time < 7: ((0, 1.5, 1.6), DARK if time < 7 else RED)}
+
+    assert_one_name_each(names(scene, 9), 2)
+
+
+def test_a_frame_a_second_is_enough():
+    tracker, seen = Tracker([FRONT]), [sight(FRONT, (0, 1.5, 1.6), by_depth=False)]
+    assert [head.person for n in range(5) for head in tracker.update(0, n, seen)] == ["p1"] * 3
 
 
 def test_a_lookalike_who_walks_past_does_not_take_a_hidden_persons_name():

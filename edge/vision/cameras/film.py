@@ -11,6 +11,8 @@ from edge.vision.sightings import FRAMES_PER_SECOND, Report
 
 # A short gap repeats the frame before it. The rest of a longer one is black.
 REPEATED_FRAMES = 5
+# After an outage it catches up a little with each frame, since the sound waits meanwhile.
+FRAMES_AT_ONCE = 30
 
 
 class Film:
@@ -34,8 +36,11 @@ class Film:
 
     def add(self, report: Report) -> None:
         gap = round(report.time * FRAMES_PER_SECOND) - self._frames
-        filling = [self._last if n < REPEATED_FRAMES else self._black for n in range(gap)]
-        self._last = _packet(report)
+        filling = [
+            self._last if n < REPEATED_FRAMES else self._black
+            for n in range(min(gap, FRAMES_AT_ONCE))
+        ]
+        self._last = _packet(report) if gap <= FRAMES_AT_ONCE else self._black
         for packet in [*filling, self._last] * (gap >= 0):
             if not self._writer.write(packet):
                 raise InputError(f"cannot write {self._path}; is the disk full?")

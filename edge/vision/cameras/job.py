@@ -36,6 +36,10 @@ def is_device(source: str) -> bool:
     return kind_of(source) in ("realsense", "webcam")
 
 
+def has_depth(source: str) -> bool:
+    return kind_of(source) in ("realsense", "realsense-file")
+
+
 def check_file(path: Path) -> None:
     """Libraries say only that a file did not open, so find the usual reasons first."""
     try:

@@ -9,6 +9,7 @@ import time
 from collections import deque
 from contextlib import suppress
 from fcntl import F_SETPIPE_SZ, fcntl
+from subprocess import DEVNULL, PIPE
 
 from pydantic import TypeAdapter
 
@@ -73,26 +74,31 @@ class CameraProcess:
             self._child.kill()
             with suppress(subprocess.TimeoutExpired):
                 self._child.wait(0.05)
-            os.close(self._pipe)
+            self._pipe.close()
         self._child, self._partial = None, b""
         self._lines.clear()
 
     def _start(self) -> None:
-        self._pipe, theirs = os.pipe()
-        with suppress(OSError):
-            fcntl(theirs, F_SETPIPE_SZ, PIPE_BYTES)
-        with os.fdopen(os.memfd_create("job"), "w+") as job:
-            json.dump(self._job, job)
-            job.seek(0)
-            self._child = subprocess.Popen(
-                COMMAND, stdin=job, stdout=theirs, stderr=subprocess.DEVNULL, process_group=0
-            )
-        os.close(theirs)
         self._started = time.monotonic()
         self._deadline = self._started + STARTING_SECONDS
+        try:
+            with os.fdopen(os.memfd_create("job"), "w+") as job:
+                json.dump(self._job, job)
+                job.seek(0)
+                self._child = subprocess.Popen(
+                    COMMAND, bufsize=0, stdin=job, stdout=PIPE, stderr=DEVNULL, process_group=0
+                )
+        except OSError as error:
+            self._fail(f"the camera's process cannot be started ({error.strerror})")
+            return
+        assert self._child.stdout
+        self._pipe = self._child.stdout
+        # With room for some frames, the camera need not wait while the box is busy.
+        with suppress(OSError):
+            fcntl(self._pipe, F_SETPIPE_SZ, PIPE_BYTES)
 
     def _read(self) -> None:
-        if data := os.read(self._pipe, PIPE_BYTES):
+        if data := self._pipe.read(PIPE_BYTES):
             *lines, self._partial = (self._partial + data).split(b"\n")
             self._lines.extend(lines)
         else:

@@ -87,8 +87,11 @@ def recorded_frames(path: Path, after: float) -> Iterator[Frame]:
             first = stamp if first is None else first
             if pace.wants(moment := (stamp - first) / 1000):
                 yield optics.frame(moment, colour, depth)
-    except RuntimeError as error:
-        raise InputError(f"{path} is not a RealSense recording, or is damaged ({error})") from None
+    except RuntimeError:
+        raise InputError(
+            f"{path} is not a RealSense recording, or is damaged; copy it again, and keep its "
+            "ending in small letters"
+        ) from None
     if first is None:
         raise InputError(f"{path} holds no frames; record it again")
 

@@ -19,6 +19,7 @@ WEBCAM_MODE = {
     cv2.CAP_PROP_FRAME_HEIGHT: 720,
     cv2.CAP_PROP_FPS: 10,
 }
+STALE_SECONDS, QUEUED_FRAMES = 0.25, 4
 LARGEST_PIXELS = 2_000
 # A decoder finds its feet again after a damaged stretch. So many failures in a row are the end.
 MAX_FAILURES = 300
@@ -38,10 +39,14 @@ def webcam_frames(device: str, fov: float | None) -> Iterator[Frame]:
         raise InputError(
             f"{device} gives no picture; it is in use, or is not a camera's first node"
         )
-    pace = Pace()
+    pace, skipped = Pace(), 0
     while capture.grab():
         # V4L2 stamps a frame with the monotonic clock, however long it then waits in the queue.
         moment = taken_at(time.monotonic() - capture.get(cv2.CAP_PROP_POS_MSEC) / 1000)
+        # A full queue keeps its oldest frames, so a slow box would fall further behind.
+        skipped = skipped + 1 if time.monotonic() - moment > STALE_SECONDS else 0
+        if 0 < skipped <= QUEUED_FRAMES:
+            continue
         if pace.wants(moment) and (picture := _picture(capture)) is not None:
             yield _frame(moment, picture, fov)
     raise InputError(f"{device} stopped; check its cable")

@@ -154,7 +154,9 @@ class Follower:
         face = replace(face, box=each.box)
         reading = frame.depth and read_depth(frame.depth, frame.lens, each.box)
         if reading:
-            vote = each.solid_votes + (1 if reading.solid else -1)
+            # An undecided reading draws the votes back to zero.
+            undecided = (each.solid_votes < 0) - (each.solid_votes > 0)
+            vote = each.solid_votes + {True: 1, False: -1, None: undecided}[reading.solid]
             each.solid_votes = max(min(vote, DEPTH_VOTES), -DEPTH_VOTES)
         if each.solid_votes:
             each.pictured = each.solid_votes < 0
@@ -166,7 +168,8 @@ class Follower:
             each.pictured = not is_alive(each.life, view.time)
         if each.pictured:
             return None
-        found = sighting(frame, face, reading.ahead if reading and reading.solid else None)
+        trusted = reading.ahead if reading and reading.solid is not False else None
+        found = sighting(frame, face, trusted)
         fresh, each.fresh = each.fresh, False
         return found._replace(fresh=fresh, colours=each.colours)
 

@@ -1,27 +1,32 @@
 """Tells a person from a print where there is no depth: nobody holds their head still for long."""
 
 import math
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from edge.units import Floats
 from edge.vision.faces.frame import Picture
 from edge.vision.faces.patch import Patch
 from edge.vision.faces.pose import Box, Face
 from edge.vision.faces.view import View
 
-MOVED_FACES, MOVED_PIXELS = 0.04, 1.5
-TURNED_DEGREES = 15.0
-# Above this likeness it is the same face in the same pose.
-SAME = 0.88
-ALIVE_SECONDS = 30.0
+MOVED_FACES, MOVED_PIXELS = 0.03, 1.5
+NEARED_SHARE = 0.12
+# A smaller face must turn further, as its mesh wavers more.
+TURNED_DEGREES, TURNED_FACE_PIXELS = 10.0, 65
+# Above these likenesses it is the same face, and the very same picture of it.
+SAME, UNCHANGED = 0.88, 0.96
+ALIVE_SECONDS = 120.0
 CHECK_AGAIN_SECONDS = 5.0
 # A face that has never moved in this long is remembered, so that no passer-by can bring it to life.
 PRINT_SECONDS = 1.5
 MAX_PRINTS = 16
+# It is forgotten once a face there has differed from it in this many frames, which is longer than
+# anyone takes to pass. Each frame that agrees takes a share of one back.
+DOUBTING_FRAMES, REASSURANCE = 15, 0.3
 # The camera has shaken if the background's change correlates this well with the face's shift.
 SHAKEN = 0.3
 
@@ -39,34 +44,54 @@ class Life:
 
 class Lives:
     def __init__(self) -> None:
-        self._prints: deque[Patch] = deque(maxlen=MAX_PRINTS)
+        self._prints: dict[Patch, float] = {}  # and the doubt about each
 
     def watch(self, life: Life | None, face: Face, view: View, everyone: Sequence[Box]) -> Life:
         """Look at a face once more. It `is_alive` by what this returns."""
         box = face.box
-        known = next((each for each in self._prints if _is_still(each, view, box)), None)
+        known = self._recognise(view, box)
         if life is None or (known and life.moved > -math.inf):
             return Life(known or Patch(view.grey, box), face, view, remembered=bool(known))
         if known or view.time - life.moved < CHECK_AGAIN_SECONDS:
             return life
         found, likeness = life.patch.find(view.grey, box, 0.3)
-        if likeness > SAME and not _has_moved(life.patch.box, found):
-            unmoved = life.moved == -math.inf and view.time - life.view.time > PRINT_SECONDS
-            if unmoved and not life.remembered:
-                self._prints.append(life.patch)
-                life.remembered = True
-            return life
-        if likeness > SAME:
-            shift = found.x - life.patch.box.x, found.y - life.patch.box.y
-            moved = not _has_shaken(life.view, view, shift, [life.patch.box, *everyone])
-            if moved and life.patch in self._prints:
-                self._prints.remove(life.patch)
-        else:
-            # A shadow changes the picture too, but it does not turn the head.
-            moved = float(life.face.nose @ face.nose) < math.cos(math.radians(TURNED_DEGREES))
-            if not moved and view.time - life.view.time < 1 and life.patch.box.overlaps(box):
-                return life
-        return Life(Patch(view.grey, box), face, view, view.time if moved else life.moved)
+        shifted = likeness > SAME and _has_moved(life.patch.box, found)
+        # A shadow changes the picture too, but it neither turns the head nor brings it nearer.
+        moved = likeness < UNCHANGED and _has_turned_or_neared(life.face, face)
+        moved = moved or (shifted and not self._has_shaken(life, found, view, everyone))
+        age = view.time - life.view.time
+        stale = likeness <= SAME and (age > 1 or not life.patch.box.overlaps(box))
+        if moved:
+            return Life(Patch(view.grey, box), face, view, view.time)
+        if shifted or stale:
+            return Life(Patch(view.grey, box), life.face, view, life.moved)
+        if life.moved == -math.inf and age > PRINT_SECONDS and not life.remembered:
+            self._prints = dict([*self._prints.items(), (life.patch, 0.0)][-MAX_PRINTS:])
+            life.remembered = True
+        return life
+
+    def _recognise(self, view: View, box: Box) -> Patch | None:
+        """The remembered print that this face is, if any."""
+        for patch in [each for each in self._prints if each.box.overlaps(box)]:
+            found, likeness = patch.find(view.grey, patch.box, 0.2)
+            if likeness > SAME and not _has_moved(patch.box, found):
+                self._prints[patch] = max(self._prints[patch] - REASSURANCE, 0)
+                return patch
+            self._prints[patch] += 1
+            if self._prints[patch] > DOUBTING_FRAMES:
+                del self._prints[patch]
+        return None
+
+    def _has_shaken(self, life: Life, found: Box, view: View, everyone: Sequence[Box]) -> bool:
+        """Whether another print, or else the background, has shifted as this face has."""
+        shift = np.subtract(found[:2], life.patch.box[:2])
+        for other in self._prints:
+            if not other.box.overlaps(found):
+                there, likeness = other.find(view.grey, other.box, 0.3)
+                own = np.subtract(there[:2], other.box[:2])
+                if likeness > SAME and math.dist(own, shift) < math.hypot(*shift) / 2:
+                    return True
+        return _background_moved(life.view, view, shift, [life.patch.box, *everyone])
 
 
 def is_alive(life: Life, now: float) -> bool:
@@ -77,15 +102,13 @@ def _has_moved(before: Box, after: Box) -> bool:
     return math.dist(before[:2], after[:2]) > max(MOVED_FACES * before.size, MOVED_PIXELS)
 
 
-def _is_still(patch: Patch, view: View, box: Box) -> bool:
-    if not patch.box.overlaps(box):
-        return False
-    found, likeness = patch.find(view.grey, patch.box, 0.2)
-    return likeness > SAME and not _has_moved(patch.box, found)
+def _has_turned_or_neared(before: Face, after: Face) -> bool:
+    doubt = max(TURNED_FACE_PIXELS / after.box.size, 1)
+    turned = float(before.nose @ after.nose) < math.cos(math.radians(doubt * TURNED_DEGREES))
+    return turned or abs(after.distance / before.distance - 1) > doubt * NEARED_SHARE
 
 
-def _has_shaken(before: View, now: View, shift: tuple[float, float], people: Sequence[Box]) -> bool:
-    """Whether the background has moved by `shift` pixels too."""
+def _background_moved(before: View, now: View, shift: Floats, people: Sequence[Box]) -> bool:
     if before.small.shape != now.small.shape:
         return True
     background = np.ones(now.small.shape, bool)

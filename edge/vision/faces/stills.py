@@ -42,17 +42,24 @@ def still_frame(picture: Picture, fov: float | None) -> Frame:
 def still_meshes(landmarker: Landmarker, frame: Frame) -> Iterator[list[Mesh]]:
     """Several meshes of each face."""
     found: list[Box] = []
-    for tile in tiles(frame, SMALLEST_FACE_SHARE * max(frame.colour.shape)):
-        for box in landmarker.detect(frame.colour, tile):
-            if any(map(box.overlaps, found)):
-                continue
-            boxes = [box._replace(size=zoom * box.size) for zoom in ZOOMS]
-            # The detector is surest of a face that it is shown alone.
-            views = product(boxes, (False, True))
-            meshes = [landmarker.meshes(frame, [view])[0] for view in views]
-            if len(confirmed := [mesh for mesh in meshes if mesh]) > 1:
-                found.append(box)
-                yield confirmed
+    for box in _candidates(landmarker, frame, found):
+        if any(map(box.overlaps, found)):
+            continue
+        boxes = [box._replace(size=zoom * box.size) for zoom in ZOOMS]
+        # The detector is surest of a face that it is shown alone.
+        meshes = [landmarker.meshes(frame, [view])[0] for view in product(boxes, (False, True))]
+        if len(confirmed := [mesh for mesh in meshes if mesh]) > 1:
+            found.append(box)
+            yield confirmed
+
+
+def _candidates(landmarker: Landmarker, frame: Frame, found: list[Box]) -> Iterator[Box]:
+    height, width = frame.colour.shape[:2]
+    for tile in tiles(frame, SMALLEST_FACE_SHARE * max(height, width)):
+        yield from landmarker.detect(frame.colour, tile)
+    if not found:
+        # The detector misses a face that fills the picture.
+        yield Box(width / 2, height / 2, min(height, width))
 
 
 def see_still(
