@@ -290,3 +290,10 @@ def test_a_video_that_breaks_off_is_named_and_diarize_goes_on_by_sound(images, f
         assert (result.returncode, message in result.stderr) == (0, True)
         assert max(end for *_, end in rttm_rows(result.stdout)) > 16
         os.truncate(video, 100)
+
+
+def test_video_works_without_a_realsense_wheel(filmed, tmp_path, monkeypatch):
+    (tmp_path / "pyrealsense2.py").write_text("raise ModuleNotFoundError(name='pyrealsense2')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    assert read_heads(output("heads", filmed / "video.mp4"))
+    assert "pip install '.[realsense]'" in refusal("heads", tmp_path / "take.db3")
