@@ -44,6 +44,7 @@ bench-camera pose: export POSTERBOARD_FACE_MODELS ?= $(DATA)/face-models
 bench-camera: install
 	$(BIN)/python -m tests.benchmarks.head_pose $(DATA)
 	$(BIN)/python -m tests.benchmarks.head_position $(DATA)
+	$(BIN)/python -m tests.benchmarks.names $(DATA)
 	$(BIN)/python -m tests.benchmarks.filters $(DATA)
 	$(BIN)/python -m tests.benchmarks.camera $(DATA)
 	$(BIN)/python -m tests.benchmarks.calibration

@@ -64,4 +64,6 @@ class Presence:
         elif self._zone.holds(head.x, head.y):
             watched = head.time - path[0].time
             walked = math.hypot(head.x - path[0].x, head.y - path[0].y)
-            visit.joined = watched >= WATCH_SECONDS and walked < PASSING_METRES_PER_SECOND * watched
+            slow = watched >= WATCH_SECONDS and walked < PASSING_METRES_PER_SECOND * watched
+            # A neighbour who is mistaken for a passer-by seems to stand still, then step inside.
+            visit.joined = slow and self._zone.holds(path[0].x, path[0].y)

@@ -9,6 +9,7 @@ from edge.units import Point
 FRAMES_PER_SECOND = 10
 # A typical webcam, across the longer side of its picture.
 DEFAULT_FOV_DEGREES = 70.0
+NO_COLOURS = None, None, None
 
 
 class Sighting(NamedTuple):
@@ -18,8 +19,8 @@ class Sighting(NamedTuple):
     nose: Point  # a unit vector
     by_depth: bool = False  # otherwise its distance comes from its size
     fresh: bool = True  # otherwise `nose` and `colours` repeat an earlier frame's
-    # CIELAB of hair, face and chest, or None where one is out of the picture.
-    colours: tuple[Point | None, ...] = (None, None, None)
+    # CIELAB of hair, face and chest, or None where one is out of sight.
+    colours: tuple[Point | None, ...] = NO_COLOURS
 
 
 class Report(NamedTuple):

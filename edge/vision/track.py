@@ -4,6 +4,7 @@ Costs are negative log-likelihoods, so they add.
 """
 
 import math
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -28,7 +29,7 @@ STRAY_METRES = np.array([[0.1, 0.1, 0.06], [0.35, 0.35, 0.05], [0.7, 0.7, 0.07]]
 COLOUR_SPREADS = np.array([[9, 3, 3], [18, 3.5, 3.5], [14, 6, 6]])
 COLOUR_CAPS, COLOUR_REWARDS = np.array([4, 3, 7.5]), np.array([1, 0.5, 1.5])
 COLOUR_MEMORY = 8
-NO_COLOURS = np.full((3, 3), np.nan)
+UNKNOWN_COLOURS = np.full((3, 3), np.nan)
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ class Track:
     seen: float = 0.0
     missed: int = 0  # frames since then
     reported: float = -math.inf
+    path: deque[tuple[float, Floats]] = field(default_factory=lambda: deque(maxlen=12))
     facing: Angle = field(default_factory=Angle)
     pitch: Angle = field(default_factory=Angle)
     # Cameras disagree about colours, so each keeps its own mean, and how many it is of.
@@ -69,17 +71,21 @@ class Track:
 
     @property
     def pace(self) -> float:
-        return math.hypot(*self.place.velocity[:2])
+        """Over its last second or so, since a turn of the head is quick too."""
+        (start, before), (end, after) = self.path[0], self.path[-1]
+        return math.dist(before, after) / max(end - start, 0.1)
 
     def take(self, camera: int, time: float, seen: Seen) -> None:
         better = seen.by_depth > self.anchor.by_depth
         if camera != self.lead and (better or time - self.place.time > HANDOVER_SECONDS):
             self.place = Place(time, seen.position, seen.noise())
             self.lead, self.first = camera, seen
+            self.path.clear()
         elif camera == self.lead and self.sightings:
             self.place.update(time, seen.position, seen.noise())
         if camera == self.lead:
             self.anchor = seen
+            self.path.append((time, self.place.position))
         if seen.fresh or camera not in self.colours:
             facing = float(azimuth_of(seen.nose))
             spread = float(facing_spread(facing, azimuth_of(-seen.ray)))
@@ -112,7 +118,7 @@ def distance_costs(
 
 def colour_costs(tracks: Sequence[Track], camera: int, colours: Sequence[Floats]) -> Floats:
     """(colours, tracks), and below zero where they agree."""
-    known = [track.colours.get(camera, (NO_COLOURS, 0))[0] for track in tracks]
+    known = [track.colours.get(camera, (UNKNOWN_COLOURS, 0))[0] for track in tracks]
     misses = (((np.array(colours)[:, None] - known) / COLOUR_SPREADS) ** 2).sum(-1) / 2
     costs = np.minimum(2.5 * np.log1p(misses), COLOUR_CAPS) - COLOUR_REWARDS
     return np.asarray(np.nansum(costs, axis=-1))

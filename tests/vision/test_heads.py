@@ -23,25 +23,8 @@ from tests.support.pictures import (
     swaying,
     write_video,
 )
+from tests.support.scenes import SCENES, keeps_names, names_of, walking
 from tests.support.sound import degrees_apart
-
-
-def walking(person, time, *keys, **more):
-    """`keys` are (time, x, y, facing)."""
-    times, *columns = zip(*keys, strict=True)
-    x, y, facing = (np.interp(time, times, column) for column in columns)
-    return swaying(Actor(person, (x, y, 1.6), facing, **more), time)
-
-
-def names_of(heads, cast):
-    """For each actor who was seen, how often under which name."""
-    found = {}
-    for head in heads:
-        actor = min(
-            cast(head.time), key=lambda a: np.linalg.norm(np.subtract(a.position, head[2:5]))
-        )
-        found.setdefault(actor.person, Counter())[head.person] += 1
-    return found
 
 
 def test_stills_are_read_to_full_profile(images):
@@ -130,49 +113,9 @@ def test_eight_people_standing_and_seated_near_and_far(images, tmp_path):
     assert min(Counter(head.person for head in heads if head.time >= 3).values()) >= 27
 
 
-SCENES = {
-    "crossing": lambda t: [
-        walking(7, t, (3, -0.7, 1.4, 290), (5.5, 0.7, 1.4, 290), shirt=3),
-        walking(9, t, (3, 0.8, 1.9, 250), (5.5, -0.8, 1.9, 250), shirt=3),
-    ],
-    "turning away": lambda t: [
-        walking(
-            7,
-            t,
-            (2.5, -0.3, 1.5, 270),
-            (3, -0.3, 1.5, 90),
-            (7, -0.1, 1.6, 90),
-            (7.5, -0.1, 1.6, 270),
-            shirt=3,
-        ),
-        walking(9, t, (0, 0.45, 1.6, 270), shirt=3),
-    ],
-    "hidden": lambda t: [
-        walking(7, t, (0, 0, 2.2, 270), shirt=3),
-        walking(
-            9,
-            t,
-            (2.5, 0.6, 1.2, 270),
-            (3.5, 0, 1.2, 270),
-            (7, 0, 1.2, 270),
-            (8, -0.6, 1.2, 270),
-            shirt=3,
-        ),
-    ],
-}
-
-
 @pytest.mark.parametrize("scene", SCENES)
 def test_two_people_dressed_alike_keep_their_names(images, tmp_path, scene):
-    heads = seen_heads(film(tmp_path / "two.mp4", Room(images), SCENES[scene], 10))
-    before, after = ([h for h in heads if start < h.time < start + 1] for start in (1.4, 8.9))
-    first, last = (
-        {person: [*names] for person, names in names_of(part, SCENES[scene]).items()}
-        for part in (before, after)
-    )
-    assert first == last
-    assert sorted(first.values()) == [["p1"], ["p2"]]
-    assert {head.person for head in heads} == {"p1", "p2"}
+    assert keeps_names(images, tmp_path, scene, people=(7, 9, 4), shirt=3)
 
 
 def test_portraits_stay_pictures_as_people_pass_the_light_changes_and_the_board_shakes(

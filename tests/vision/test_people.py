@@ -69,3 +69,7 @@ def test_a_look_outlasts_others_coming_and_going():
         heads = [Head(0, "b", *places["b"], 315, 0) if name == "b" else None for name in names]
         found = targets.update([*names], heads, np.array([places[name] for name in names]))
         assert names[found[names.index("b")]] == "a"
+
+
+def test_a_neighbour_who_seems_to_step_inside_for_a_moment_does_not_join():
+    assert joined_at(lambda t: (2.05 - 0.4 * (3 < t < 3.5), 1.5), 6) == []

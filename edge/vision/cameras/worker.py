@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from itertools import chain
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from edge.errors import InputError, needing
@@ -110,6 +111,10 @@ def _frames(job: Job) -> "Iterator[Frame]":
 
 def _landmarker() -> "Landmarker":
     models = find_face_models()
+    # MediaPipe would load PortAudio, which probes the microphones that the box is reading. It also
+    # spends most of its start-up on Matplotlib, for drawings that are never made.
+    for unwanted in ("sounddevice", "matplotlib", "matplotlib.pyplot"):
+        sys.modules[unwanted] = ModuleType(unwanted)
     from edge.vision.faces.landmarker import Landmarker
 
     return Landmarker(models)

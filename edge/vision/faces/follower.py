@@ -18,16 +18,17 @@ from edge.vision.faces.pose import Box, Face, PoseModel
 from edge.vision.faces.search import Search
 from edge.vision.faces.sighting import colours, sighting
 from edge.vision.faces.view import View
-from edge.vision.sightings import Report, Sighting
+from edge.vision.sightings import NO_COLOURS, Report, Sighting
 
 MAX_FACES = 16
 # Below these likenesses the head has turned; the match may be another face; and it may be anything.
 TURNED, DOUBTFUL, LOST = 0.93, 0.84, 0.6
 # A walker moves about one face in a frame. Once their pace is known, they stray less from it.
 FIRST_REACH_FACES, REACH_FACES = 1.2, 0.45
-MESH_SECONDS, PICTURE_MESH_SECONDS = 1.2, 4.0
-# The networks rest this long for each mesh's worth of work. The detector is worth two.
-REST_SECONDS = 0.049
+MESH_SECONDS, PICTURE_MESH_SECONDS = 2.0, 5.0
+# The networks rest after a call, and longer for each mesh. A turn is then mostly over by the next
+# call, and several faces share it.
+REST_SECONDS, REST_FOR_A_MESH_SECONDS = 0.26, 0.03
 GIVE_UP_SECONDS, SAME_FACE_SECONDS = 0.7, 3.0
 # A face whose size jumps by this factor is someone else's, or none, and must be confirmed again.
 OTHER_SIZE = 1.25
@@ -41,8 +42,9 @@ class _Followed:
     seen: float
     velocity: complex | None = None  # pixels a second
     likeness: float = 1.0
+    steady: bool = True  # in the frame before
     face: Face | None = None  # until a mesh confirms it
-    colours: tuple[Point | None, ...] = ()
+    colours: tuple[Point | None, ...] = NO_COLOURS
     meshed: float = -math.inf
     tried: float = -math.inf
     fresh: bool = False  # whether `face` is still to be reported
@@ -56,7 +58,8 @@ class _Followed:
         step = (self.velocity or 0j) * min(elapsed, 0.3)
         expected = Box(self.box.x + step.real, self.box.y + step.imag, self.box.size)
         reach = FIRST_REACH_FACES if self.velocity is None else REACH_FACES
-        found, self.likeness = self.patch.find(view.grey, expected, reach)
+        self.steady = self.likeness >= TURNED
+        found, self.likeness = self.patch.find(view.picture, expected, reach)
         if self.likeness > LOST and elapsed > 0:
             moved = complex(found.x - self.box.x, found.y - self.box.y)
             self.box, self.seen, self.velocity = found, view.time, moved / elapsed
@@ -69,7 +72,8 @@ class _Followed:
         """A mesh is due from one."""
         waited = now - self.tried
         if self.face is None or self.likeness < TURNED:
-            return 1 + waited
+            # A picture that has only just begun to change is in the middle of a turn.
+            return 0.99 if self.steady and self.face else 1 + waited
         return waited / self.interval
 
     @property
@@ -102,7 +106,7 @@ class Follower:
                 # A small false face must not keep the head that it is part of from being found.
                 if not any(box.overlaps(other) and box.size < 2 * other.size for other in known):
                     known.append(box)
-                    self._followed.append(_Followed(box, Patch(view.grey, box), view.time))
+                    self._followed.append(_Followed(box, Patch(view.picture, box), view.time))
         self._mesh(frame, view)
         self._prune(view.time)
 
@@ -117,8 +121,8 @@ class Follower:
         if now < self._rested or not queue or queue[0].urgency(now) < 1:
             return
         # Those who are nearly due share the detector's call.
-        queue = [each for each in queue if each.urgency(now) >= 0.5]
-        self._rested = now + REST_SECONDS * (2 + len(queue))
+        queue = [each for each in queue if each.urgency(now) >= 0.7]
+        self._rested = now + REST_SECONDS + REST_FOR_A_MESH_SECONDS * len(queue)
         meshes = self._landmarker.meshes(frame, [(each.box, each.mirrored) for each in queue])
         for each, mesh in zip(queue, meshes, strict=True):
             # The mesh errs differently in a mirror, so taking turns averages that away.
@@ -134,9 +138,10 @@ class Follower:
                 each.face, each.fresh = face, True
             else:
                 each.face, each.life, each.solid_votes, each.velocity = None, None, 0, None
-            each.box, each.patch = face.box, Patch(view.grey, face.box)
+            each.box, each.patch = face.box, Patch(view.picture, face.box)
             each.seen = each.meshed = now
-            each.likeness, each.colours = 1.0, colours(frame.colour, face)
+            hidden = any(each.box.is_behind(other.box) for other in self._followed)
+            each.likeness, each.colours = 1.0, NO_COLOURS if hidden else colours(frame.colour, face)
 
     def _prune(self, now: float) -> None:
         """Drop the lost, and the worse of two that follow one face. In a crowd, keep the near."""

@@ -18,7 +18,7 @@ NEARED_SHARE = 0.12
 # A smaller face must turn further, as its mesh wavers more.
 TURNED_DEGREES, TURNED_FACE_PIXELS = 10.0, 65
 # Above these likenesses it is the same face, and the very same picture of it.
-SAME, UNCHANGED = 0.88, 0.96
+SAME, UNCHANGED = 0.9, 0.96
 ALIVE_SECONDS = 120.0
 CHECK_AGAIN_SECONDS = 5.0
 # A face that has never moved in this long is remembered, so that no passer-by can bring it to life.
@@ -51,20 +51,22 @@ class Lives:
         box = face.box
         known = self._recognise(view, box)
         if life is None or (known and life.moved > -math.inf):
-            return Life(known or Patch(view.grey, box), face, view, remembered=bool(known))
+            return Life(known or Patch(view.picture, box), face, view, remembered=bool(known))
         if known or view.time - life.moved < CHECK_AGAIN_SECONDS:
             return life
-        found, likeness = life.patch.find(view.grey, box, 0.3)
+        found, likeness = life.patch.find(view.picture, box, 0.3)
         shifted = likeness > SAME and _has_moved(life.patch.box, found)
         # A shadow changes the picture too, but it neither turns the head nor brings it nearer.
-        moved = likeness < UNCHANGED and _has_turned_or_neared(life.face, face)
+        # The mesh of a half-hidden face can do both.
+        clear = not any(map(box.is_behind, everyone))
+        moved = clear and likeness < UNCHANGED and _has_turned_or_neared(life.face, face)
         moved = moved or (shifted and not self._has_shaken(life, found, view, everyone))
         age = view.time - life.view.time
         stale = likeness <= SAME and (age > 1 or not life.patch.box.overlaps(box))
         if moved:
-            return Life(Patch(view.grey, box), face, view, view.time)
+            return Life(Patch(view.picture, box), face, view, view.time)
         if shifted or stale:
-            return Life(Patch(view.grey, box), life.face, view, life.moved)
+            return Life(Patch(view.picture, box), life.face, view, life.moved)
         if life.moved == -math.inf and age > PRINT_SECONDS and not life.remembered:
             self._prints = dict([*self._prints.items(), (life.patch, 0.0)][-MAX_PRINTS:])
             life.remembered = True
@@ -73,7 +75,7 @@ class Lives:
     def _recognise(self, view: View, box: Box) -> Patch | None:
         """The remembered print that this face is, if any."""
         for patch in [each for each in self._prints if each.box.overlaps(box)]:
-            found, likeness = patch.find(view.grey, patch.box, 0.2)
+            found, likeness = patch.find(view.picture, patch.box, 0.2)
             if likeness > SAME and not _has_moved(patch.box, found):
                 self._prints[patch] = max(self._prints[patch] - REASSURANCE, 0)
                 return patch
@@ -87,7 +89,7 @@ class Lives:
         shift = np.subtract(found[:2], life.patch.box[:2])
         for other in self._prints:
             if not other.box.overlaps(found):
-                there, likeness = other.find(view.grey, other.box, 0.3)
+                there, likeness = other.find(view.picture, other.box, 0.3)
                 own = np.subtract(there[:2], other.box[:2])
                 if likeness > SAME and math.dist(own, shift) < math.hypot(*shift) / 2:
                     return True

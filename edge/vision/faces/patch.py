@@ -16,14 +16,14 @@ class Match(NamedTuple):
 
 
 class Patch:
-    def __init__(self, grey: Picture, box: Box) -> None:
+    def __init__(self, picture: Picture, box: Box) -> None:
         self.box = box
         self._factor = max(round(box.size / PATCH_PIXELS), 1)
-        self._pixels, left, top = self._cut(grey, box, 0)
+        self._pixels, left, top = self._cut(picture, box, 0)
         self._offset = box.x - left, box.y - top
 
-    def find(self, grey: Picture, near: Box, reach_faces: float) -> Match:
-        area, left, top = self._cut(grey, near, reach_faces)
+    def find(self, picture: Picture, near: Box, reach_faces: float) -> Match:
+        area, left, top = self._cut(picture, near, reach_faces)
         if self._pixels is None or area is None:
             return Match(near, 0.0)
         if area.shape[0] < self._pixels.shape[0] or area.shape[1] < self._pixels.shape[1]:
@@ -34,14 +34,18 @@ class Patch:
         y = top + self._offset[1] + self._factor * _summit(scores[:, column], row)
         return Match(Box(x, y, self.box.size), likeness)
 
-    def _cut(self, grey: Picture, box: Box, margin: float) -> tuple[Picture | None, int, int]:
+    def _cut(self, picture: Picture, box: Box, margin: float) -> tuple[Picture | None, int, int]:
         """The face and a margin, unless too little is in the picture; and its left and top."""
-        half = self.box.size * 0.55 + self._factor * round(margin * PATCH_PIXELS)
+        half = self.box.size * 0.47 + self._factor * round(margin * PATCH_PIXELS)
         left, right, top, bottom = (
             max(round(centre + sign * half), 0) for centre in box[:2] for sign in (-1, 1)
         )
-        part = grey[top:bottom, left:right]
-        return shrunk(part, self._factor) if min(part.shape) > 4 * self._factor else None, left, top
+        part = picture[top:bottom, left:right]
+        if min(part.shape[:2]) <= 4 * self._factor:
+            return None, left, top
+        grey = shrunk(cv2.cvtColor(part, cv2.COLOR_BGR2GRAY), self._factor)
+        # Without a little blur, a shift of half a pixel would look like a change.
+        return cv2.GaussianBlur(grey, (3, 3), 0.6), left, top
 
 
 def _summit(scores: Picture, best: int) -> float:

@@ -31,6 +31,12 @@ class Box(NamedTuple):
     y: float
     size: float
 
+    def is_behind(self, other: "Box") -> bool:
+        """Whether the other's head or body may hide a part of this face."""
+        beside = abs(self.x - other.x) - self.size / 2
+        nearer, high = other.size > 1.1 * self.size, other.y - other.size < self.y + self.size / 2
+        return nearer and high and beside < 1.3 * other.size
+
     def overlaps(self, other: "Box") -> bool:
         """Whether the two cannot both be faces in view. An ear can pass for a small face."""
         least = max(0.3 * (self.size + other.size), 1.2 * abs(self.size - other.size))

@@ -1,4 +1,4 @@
-"""Where and when to look for new faces. A look costs as much as following four for a second."""
+"""Where and when to look for new faces. One look costs as much as two meshes."""
 
 import math
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ CHANGED_LEVELS = 12
 CHANGED_CELLS = 6
 GAP_SECONDS = 0.29
 # How soon a tile is due again: after a change that nobody known explains, any change, and none.
-NEWS_SECONDS, CHANGE_SECONDS, IDLE_SECONDS = 0.3, 8.0, 20.0
+NEWS_SECONDS, CHANGE_SECONDS, IDLE_SECONDS = 0.3, 12.0, 30.0
 
 
 def tiles(frame: Frame, smallest_face: float | None = None) -> list[Tile]:

@@ -1,4 +1,4 @@
-"""A frame in grey, for the cheap checks that decide when the networks run."""
+"""A frame with a small grey copy, for the cheap checks that decide when the networks run."""
 
 import cv2
 
@@ -14,9 +14,12 @@ BLANK_LEVELS = 6
 class View:
     def __init__(self, frame: Frame) -> None:
         self.time = frame.time
-        self.grey = cv2.cvtColor(frame.colour, cv2.COLOR_BGR2GRAY)
-        self.factor = max(min(max(self.grey.shape) // SMALL_PIXELS, *self.grey.shape), 1)
-        self.small = shrunk(self.grey, self.factor)
+        self.picture = picture = frame.colour
+        height, width, _ = picture.shape
+        self.factor = max(min(max(height, width) // SMALL_PIXELS, height, width), 1)
+        # Sampling at twice the size, and then halving, reads a quarter of the picture.
+        size = 2 * (width // self.factor), 2 * (height // self.factor)
+        self.small = shrunk(cv2.cvtColor(cv2.resize(picture, size), cv2.COLOR_BGR2GRAY), 2)
 
     def area(self, box: Box, aside: float, above: float, below: float) -> tuple[slice, slice]:
         """The part of `small` that reaches this many faces from the box's centre."""
