@@ -25,6 +25,8 @@ FORGET_SECONDS = 300.0
 MAX_LOST = 32
 # A match must cost less than a new person does.
 NEW_TRACK_COST, NEW_NAME_COST = 8.0, 7.0
+# A face this far from a track starts its own, as it may be that of someone lost.
+JUMP_COST = 3.5
 # However far off someone comes back, the same colours can still say that it is them.
 ELSEWHERE_COST = 8.0
 SAME_PLACE_METRES, BODY_METRES = 0.3, 0.5
@@ -46,8 +48,8 @@ class Tracker:
         costs: Floats = np.zeros((len(seen), 0))
         if seen and self._tracks:
             colours = colour_costs(self._tracks, camera, [each.colours for each in seen])
-            costs = distance_costs(self._tracks, camera, time, seen)
-            costs += colours.clip(max=NEW_TRACK_COST / 2)
+            far = distance_costs(self._tracks, camera, time, seen)
+            costs = np.where(far < JUMP_COST, far + colours.clip(max=JUMP_COST), np.inf)
         matched = []
         for each, match in zip(seen, _match(costs, NEW_TRACK_COST), strict=True):
             if match is None:

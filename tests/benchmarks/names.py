@@ -8,7 +8,7 @@ import numpy as np
 
 from tests.support.scenes import SCENES, keeps_names
 
-SEEDS = range(100, 115)
+SEEDS = range(300, 315)
 
 if __name__ == "__main__":
     images = Path(sys.argv[1]) / "pointing04"

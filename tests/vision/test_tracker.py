@@ -144,3 +144,11 @@ def test_frames_are_thinned_to_ten_a_second(rate, kept):
     pace, jitter = Pace(), np.random.default_rng(0).uniform(0, 0.004, 9_999)
     wanted = sum(pace.wants(n / rate + jitter[n]) for n in range(round(60 * rate)))
     assert wanted == pytest.approx(60 * kept, abs=2)
+
+
+def test_someone_uncovered_does_not_take_over_the_track_of_whoever_stepped_aside():
+    def scene(time):
+        front = {} if 7 < time < 8.5 else {"front": ((-0.6 * (time > 7), 1.2, 1.6), DARK)}
+        return front | ({} if 3 < time < 7.6 else {"back": ((0, 2.2, 1.6), DARK)})
+
+    assert_one_name_each(names(scene, 10), 2)
