@@ -48,7 +48,7 @@ def still_meshes(landmarker: Landmarker, frame: Frame) -> Iterator[list[Mesh]]:
         boxes = [box._replace(size=zoom * box.size) for zoom in ZOOMS]
         # The detector is surest of a face that it is shown alone.
         meshes = [landmarker.meshes(frame, [view])[0] for view in product(boxes, (False, True))]
-        if len(confirmed := [mesh for mesh in meshes if mesh]) > 1:
+        if len(confirmed := [mesh for mesh in meshes if mesh]) > len(meshes) / 2:
             found.append(box)
             yield confirmed
 
