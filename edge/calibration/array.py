@@ -8,7 +8,14 @@ from scipy.optimize import linear_sum_assignment
 
 from edge.calibration.spots import Spot
 from edge.config import Array
-from edge.spatial.geometry import aperture, rotation, scan_azimuths, steering, turn_between
+from edge.spatial.geometry import (
+    aperture,
+    arrival_delays,
+    rotation,
+    scan_azimuths,
+    steering,
+    turn_between,
+)
 from edge.units import SOUND_SPEED, Floats, Ints, Point
 
 TURNS = np.arange(-180.0, 180.0, 2.0)
@@ -31,16 +38,20 @@ class _Guess(NamedTuple):
     order: Ints  # for each channel, its microphone
 
 
-def solve_wiring(
-    array: Array, hertz: Floats, spots: Sequence[Spot], mouths: Floats
-) -> tuple[Array, Wiring]:
+def heard_delays(array: Array, hertz: Floats, spots: Sequence[Spot]) -> Floats:
+    """How long after the mean each channel hears the talker, as (spots, channels)."""
+    width = aperture(array.positions())
+    return np.array([_delays(spot, hertz, width) for spot in spots])
+
+
+def solve_wiring(array: Array, heard: Floats, mouths: Floats) -> tuple[Array, Wiring]:
     """The array, within a few degrees, whose delays between channels are those that were heard."""
     width, channels = aperture(array.positions()), np.arange(len(array.mics))
-    heard = np.array([_delays(spot, hertz, width) for spot in spots])
     guesses = []
     for mirrored in (False, True):
         for turn in TURNS:
-            errors = _errors(heard, _expected(_turned(array, turn, mirrored).positions(), mouths))
+            mics = _turned(array, turn, mirrored).positions()
+            errors = _errors(heard, arrival_delays(mics, mouths).T)
             for order in (channels, linear_sum_assignment(errors)[1]):
                 moved = int((order != channels).sum())
                 error = float(errors[channels, order].sum())
@@ -78,12 +89,6 @@ def best_turn(
     return turn, turn_between(turn, turns[np.argmax(fits, axis=1)])
 
 
-def _expected(mics: Floats, mouths: Floats) -> Floats:
-    """Delays (spots, mics), as `_delays` measures them."""
-    paths = np.linalg.norm(mouths[:, None] - mics, axis=-1)
-    return np.asarray((paths - paths.mean(1, keepdims=True)) / SOUND_SPEED)
-
-
 def _errors(heard: Floats, expected: Floats) -> Floats:
     """For each channel, if it were each microphone."""
     return np.asarray(np.abs(heard[:, :, None] - expected[:, None]).sum(0))
@@ -91,7 +96,7 @@ def _errors(heard: Floats, expected: Floats) -> Floats:
 
 def _swaps(mics: Floats, mouths: Floats, heard: Floats) -> Ints:
     """A better order, once each spot's direction has been allowed to be a little off."""
-    expected, centred = _expected(mics, mouths), mics - mics.mean(0)
+    expected, centred = arrival_delays(mics, mouths).T, mics - mics.mean(0)
     errors = _errors(heard, expected + (heard - expected) @ centred @ np.linalg.pinv(centred, 1e-3))
     channels, order = linear_sum_assignment(errors)
     moved = order != channels
@@ -105,7 +110,7 @@ def _turned(array: Array, turn: float, mirrored: bool) -> Array:
 
 
 def _delays(spot: Spot, hertz: Floats, width: float) -> Floats:
-    """How long after the mean each channel hears the talker, from the GCC of every pair."""
+    """One spot's delays, from the GCC of every pair of channels."""
     longest = 1.1 * width / SOUND_SPEED
     lags = np.linspace(-longest, longest, max(round(2 * longest / LAG_STEP_SECONDS), LEAST_LAGS))
     turns = np.exp(2j * np.pi * np.outer(lags, hertz)).astype(np.complex64)

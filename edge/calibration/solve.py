@@ -6,7 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from edge.calibration.array import ALL_TURNS, FINE_TURNS, Wiring, best_turn, solve_wiring
+from edge.calibration.array import (
+    ALL_TURNS,
+    FINE_TURNS,
+    Wiring,
+    best_turn,
+    heard_delays,
+    solve_wiring,
+)
 from edge.calibration.camera import FACE_BELOW_CROWN_METRES, in_board_frame, level
 from edge.calibration.spots import Spot, Spots
 from edge.config import Array, Camera
@@ -78,12 +85,14 @@ def solve(
             f"{len(spots)} spots were seen and heard, which is not enough; also {advice}"
         )
 
+    face_height, hertz = height - FACE_BELOW_CROWN_METRES, gathered.front.hertz
+    seen, heard = np.array([spot.place for spot in spots]), heard_delays(array, hertz, spots)
+    tangents = np.tan(np.radians(view) / 2)
+
     def attempt(across: float) -> Calibration:
         # Without depth, a longer lens than was thought puts every face farther ahead.
-        tangents = np.tan(np.radians(view) / 2)
         longer = tangents[0] / math.tan(math.radians(across) / 2)
-        places = np.array([spot.place for spot in spots]) * [1, longer, 1]
-        face_height, hertz = height - FACE_BELOW_CROWN_METRES, gathered.front.hertz
+        places = seen * [1, longer, 1]
         found = level(places, camera, face_height)
         faces = in_board_frame(places, found)
         mouths = faces - [0, 0, MOUTH_BELOW_FACE_METRES]
@@ -93,7 +102,7 @@ def solve(
             turn, misses = best_turn(array, hertz, spots, mouths, found.position, ALL_TURNS)
             found = found.model_copy(update={"yaw": _degrees(found.yaw + turn)})
         else:
-            turned, wiring = solve_wiring(_beside(array, found), hertz, spots, mouths)
+            turned, wiring = solve_wiring(_beside(array, found), heard, mouths)
             turn, misses = best_turn(turned, hertz, spots, mouths, turned.position, FINE_TURNS)
             turned = turned.model_copy(update={"yaw": _degrees(turned.yaw - turn)})
         up = 2 * math.degrees(math.atan(tangents[1] / longer))

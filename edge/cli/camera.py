@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from edge.cli.options import ConfigPath
-from edge.errors import InputError
+from edge.errors import InputError, needing
 
 
 def heads(
@@ -27,7 +27,6 @@ def heads(
     from itertools import chain
 
     from edge.config import Camera, Config
-    from edge.errors import needing
     from edge.formats.board import read_config
     from edge.formats.heads import HeadsWriter
     from edge.recording import open_recording, pair_cameras

@@ -73,10 +73,15 @@ def scan_azimuths(mics: Floats) -> Floats:
     return (along + np.arange(181.0)) % 360
 
 
+def arrival_delays(mics: Floats, points: Floats) -> Floats:
+    """How long after their mean the microphones hear each of `points`, as (mics, points)."""
+    paths = np.linalg.norm(points - mics[:, None], axis=-1)
+    return np.asarray((paths - paths.mean(0)) / SOUND_SPEED)
+
+
 def steering(mics: Floats, points: Floats, hertz: Floats) -> Complexes:
     """Unit steering vectors (bins, mics, points) for sources at `points` (points, 3)."""
-    paths = np.linalg.norm(points - mics[:, None], axis=-1)
-    delays = ((paths - paths.mean(0)) / SOUND_SPEED).astype(np.float32)
+    delays = arrival_delays(mics, points).astype(np.float32)
     phases = (-2 * np.pi * hertz).astype(np.float32)[:, None, None] * delays
     vectors = np.empty(phases.shape, np.complex64)
     vectors.real, vectors.imag = np.cos(phases), np.sin(phases)

@@ -25,7 +25,7 @@ class _Eye:
         job = Job(kind_of(camera.source), [camera.source], camera.fov, pictures=pictures)
         self.process = CameraProcess(job)
         self.upcoming: Report | None = None
-        self.latest: Report | None = None
+        self.view: tuple[float, float] | None = None
         self.lagging = False
         self.times: deque[float] = deque(maxlen=20)
         self.faults_since: dict[str, float] = {}
@@ -33,7 +33,7 @@ class _Eye:
         self.people_seen = self.pictures_seen = False
 
     def note(self, report: Report) -> None:
-        self.latest = report._replace(jpeg="")
+        self.view = report.view
         self.times.append(report.time)
         self.faults_since = {f: self.faults_since.get(f, report.time) for f in report.faults}
         self.people_seen |= bool(report.sightings)
@@ -53,7 +53,7 @@ class _Eye:
         if faults:
             state = "faulty" if running else "unavailable"
         else:
-            state = "ended" if self.process.ended else "ok" if self.latest else "starting"
+            state = "ended" if self.process.ended else "ok" if self.times else "starting"
         return {
             "source": self.source,
             "state": state,
@@ -78,8 +78,7 @@ class Rig:
 
     @property
     def view(self) -> tuple[float, float] | None:
-        latest = self._eyes[0].latest
-        return latest and latest.view
+        return self._eyes[0].view
 
     @property
     def errors(self) -> list[str]:

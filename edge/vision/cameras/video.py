@@ -10,7 +10,7 @@ import cv2
 from edge.errors import InputError
 from edge.vision.cameras.job import check_file
 from edge.vision.cameras.pace import Pace, taken_at
-from edge.vision.faces.frame import Frame, Lens, Picture, shrunk
+from edge.vision.faces.frame import Frame, Lens, Picture, within_size
 
 WEBCAM_MODE = {
     # Uncompressed 720p does not fit through USB 2.
@@ -20,7 +20,6 @@ WEBCAM_MODE = {
     cv2.CAP_PROP_FPS: 10,
 }
 STALE_SECONDS, QUEUED_FRAMES = 0.25, 4
-LARGEST_PIXELS = 2_000
 # A decoder finds its feet again after a damaged stretch. So many failures in a row are the end.
 MAX_FAILURES = 300
 # A header's length is often an estimate, and covers the sound track too.
@@ -83,6 +82,5 @@ def _picture(capture: cv2.VideoCapture) -> Picture | None:
 
 
 def _frame(moment: float, picture: Picture, fov: float | None) -> Frame:
-    if (factor := -(-max(picture.shape) // LARGEST_PIXELS)) > 1:
-        picture = shrunk(picture, factor)
+    picture = within_size(picture)
     return Frame(moment, picture, Lens.of(picture, fov))

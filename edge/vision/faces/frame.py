@@ -13,6 +13,8 @@ from edge.vision.sightings import DEFAULT_FOV_DEGREES
 
 Picture = NDArray[Any]
 
+LARGEST_PIXELS = 2_000
+
 
 @dataclass(frozen=True)
 class Lens:
@@ -66,3 +68,9 @@ def shrunk(picture: Picture, factor: int) -> Picture:
     rows, columns = picture.shape[0] // factor, picture.shape[1] // factor
     whole = picture[: rows * factor, : columns * factor]
     return cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA)
+
+
+def within_size(picture: Picture) -> Picture:
+    """Shrunk if it is larger than faces need."""
+    factor = min(math.ceil(max(picture.shape) / LARGEST_PIXELS), *picture.shape[:2])
+    return shrunk(picture, factor) if factor > 1 else picture

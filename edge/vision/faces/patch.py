@@ -37,9 +37,7 @@ class Patch:
     def _cut(self, picture: Picture, box: Box, margin: float) -> tuple[Picture | None, int, int]:
         """The face and a margin, unless too little is in the picture; and its left and top."""
         half = self.box.size * 0.47 + self._factor * round(margin * PATCH_PIXELS)
-        left, right, top, bottom = (
-            max(round(centre + sign * half), 0) for centre in box[:2] for sign in (-1, 1)
-        )
+        left, right, top, bottom = box.square(half)
         part = picture[top:bottom, left:right]
         if min(part.shape[:2]) <= 4 * self._factor:
             return None, left, top

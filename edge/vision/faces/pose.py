@@ -31,6 +31,13 @@ class Box(NamedTuple):
     y: float
     size: float
 
+    def square(self, half: float) -> tuple[int, int, int, int]:
+        """The left, right, top and bottom pixels within `half` of the centre, from zero up."""
+        left, right, top, bottom = (
+            max(round(centre + sign * half), 0) for centre in (self.x, self.y) for sign in (-1, 1)
+        )
+        return left, right, top, bottom
+
     def is_behind(self, other: "Box") -> bool:
         """Whether the other's head or body may hide a part of this face."""
         beside = abs(self.x - other.x) - self.size / 2

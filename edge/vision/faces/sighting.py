@@ -30,7 +30,7 @@ def colours(picture: Picture, face: Face) -> tuple[Point | None, ...]:
 
 
 def _colour(picture: Picture, box: Box) -> Point | None:
-    left, right, top, bottom = (max(round(at + s * box.size), 0) for at in box[:2] for s in (-1, 1))
+    left, right, top, bottom = box.square(box.size)
     step = max(round(box.size / 4), 1)
     pixels = picture[top:bottom:step, left:right:step].reshape(-1, 3)
     if len(pixels) < 0.5 * (2 * box.size / step) ** 2 or not len(pixels):

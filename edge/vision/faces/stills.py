@@ -1,6 +1,5 @@
 """The faces in one still picture, with no need to save time."""
 
-import math
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
@@ -9,14 +8,13 @@ import cv2
 import numpy as np
 
 from edge.errors import InputError
-from edge.vision.faces.frame import Frame, Lens, Picture, shrunk
+from edge.vision.faces.frame import Frame, Lens, Picture, within_size
 from edge.vision.faces.landmarker import Landmarker
 from edge.vision.faces.pose import Box, Face, Mesh, PoseModel
 from edge.vision.faces.search import tiles
 from edge.vision.faces.sighting import sighting
 from edge.vision.sightings import Report
 
-LARGEST_PIXELS = 2_000
 SMALLEST_FACE_SHARE = 1 / 48
 # Each face is measured closer and wider, plain and mirrored.
 ZOOMS = (0.9, 1.05)
@@ -31,8 +29,7 @@ def read_still(path: Path) -> Picture:
         picture = None
     if picture is None:
         raise InputError(f"{path} is not a picture, or is damaged; give a JPEG or PNG file")
-    factor = math.ceil(max(picture.shape) / LARGEST_PIXELS)
-    return shrunk(picture, min(factor, *picture.shape[:2]))
+    return within_size(picture)
 
 
 def still_frame(picture: Picture, fov: float | None) -> Frame:
