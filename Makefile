@@ -5,6 +5,8 @@ PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 DATA ?= ../shared/data
 SCENES ?= build/scenes
+MEETINGS ?= build/meetings
+YARDSTICK ?= build/yardstick
 CAMERA_LIBRARIES := libgl1 libegl1 libgles2 libglib2.0-0 libseccomp2 libusb-1.0-0
 CREDIT := Rendered from LibriSpeech (Panayotov et al.) and the AMI Meeting Corpus (labelled by the \
 	AMI consortium), both CC BY 4.0
@@ -18,7 +20,7 @@ define apt
 		$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $$missing; fi; fi
 endef
 
-.PHONY: demo install test lint bench bench-camera model pose system-packages
+.PHONY: demo install test lint bench bench-camera model paper-models roles papers pose system-packages
 
 demo: .venv/demo.ready
 	$(BIN)/posterboard demo
@@ -27,7 +29,7 @@ install: .venv/all.ready
 
 test: install
 	$(call apt,mosquitto)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
@@ -52,10 +54,38 @@ bench-camera: install
 pose: install
 	$(BIN)/python -m edge.lab.pose $(DATA)/pointing04
 
-model: install
-	test -d $(SCENES) || $(BIN)/posterboard simulate $(SCENES) --voices $(DATA)/voices/train \
-		--rttm $(DATA)/ami/rttm --gaze $(DATA)/ami/gaze.csv >/dev/null
+model: install | $(SCENES)
 	$(BIN)/posterboard train $(SCENES) --out models/default --credit "$(CREDIT)"
+
+paper-models: install | $(SCENES)
+	$(BIN)/posterboard train $(SCENES) --out models/papers --credit "$(CREDIT)" \
+		$(addprefix --method ,music-location acoustic-lr model1 model2 model3)
+
+roles: install | $(SCENES) $(MEETINGS)
+	$(BIN)/posterboard train-roles $(DATA)/ami/rttm --role-list $(DATA)/ami/roles.csv \
+		--tune-on $(MEETINGS)/dev --out models/roles/meeting --credit "$(CREDIT)"
+	$(BIN)/posterboard train-roles $(SCENES)/train --tune-on $(SCENES)/dev \
+		--out models/roles/poster --credit "$(CREDIT)"
+	$(BIN)/posterboard train-roles models/roles/debate/transitions.csv \
+		--out models/roles/debate --credit "Table 1 of the role paper"
+
+# Both papers' tables and plots, in build/papers.
+papers: install | $(MEETINGS) $(YARDSTICK)
+	$(BIN)/posterboard evaluate --paper gaze $(YARDSTICK)/*quiet* --voices $(DATA)/voices/train \
+		--plots build/papers --json build/papers/gaze.json
+	$(BIN)/posterboard evaluate --paper roles $(MEETINGS)/test --labels $(DATA)/ami/rttm \
+		--role-list $(DATA)/ami/roles.csv --plots build/papers --json build/papers/roles.json
+
+$(SCENES): | install
+	$(BIN)/posterboard simulate $@ --voices $(DATA)/voices/train --rttm $(DATA)/ami/rttm \
+		--gaze $(DATA)/ami/gaze.csv >/dev/null
+
+$(MEETINGS): | install
+	$(BIN)/posterboard simulate $@ --voices $(DATA)/voices/train --rttm $(DATA)/ami/rttm \
+		--role-list $(DATA)/ami/roles.csv --scenes 48 --seconds 600 >/dev/null
+
+$(YARDSTICK): | install
+	$(BIN)/python $(DATA)/../yardstick/scenes.py $@
 
 # pyalsaaudio is compiled against ALSA and Python. Debian's own Python keeps its headers apart.
 system-packages:

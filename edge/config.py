@@ -98,6 +98,11 @@ class Array(Section):
     @model_validator(mode="after")
     def _check_geometry(self) -> Self:
         count = len(self.mics)
+        if count == 1:
+            raise ValueError(
+                "one microphone cannot tell directions, so the box needs an array of two or more; "
+                "`posterboard diarize FILE`, with no [array], tells voices apart in one channel"
+            )
         if not 2 <= count <= MAX_MICS:
             raise ValueError(f"give a preset, or 2 to {MAX_MICS} mics (there are {count})")
         mics = self.positions()

@@ -1,5 +1,6 @@
-"""The one exception that is meant for users."""
+"""The one exception that is meant for users, and where messages go."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -18,3 +19,12 @@ def needing(extra: str) -> Iterator[None]:
             f"{error.name} is not installed; in the posterboard checkout, run: "
             f"pip install '.[{extra}]'"
         ) from None
+
+
+def report_to_stderr() -> logging.Logger:
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("posterboard: %(message)s"))
+    log = logging.getLogger("edge")
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    return log

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge.config import Config
+from edge.fusion.acoustic import AcousticFeatures
 from edge.fusion.gaze import GazeFeatures
 from edge.fusion.mount import MountWatch
 from edge.roster import Participant, Roster
@@ -24,19 +25,22 @@ class Observation:
     first_step: int
     people: tuple[Participant, ...]
     gaze_targets: list[str | None]
-    acoustic: Floats | None  # (people, steps, window), unless there is no sound
+    acoustic: dict[str, Floats]  # each (people, steps, width); none without sound or people
     gaze: Floats  # (people, features)
     mics: int  # how many work
     renamed: dict[str, str]
 
 
 class Observer:
-    def __init__(self, config: Config, max_heard: int | None = None) -> None:
+    def __init__(
+        self, config: Config, features: Collection[str], max_heard: int | None = None
+    ) -> None:
         self.front = FrontEnd(config.require_array().positions())
         self.roster = Roster(config, max_heard)
         self.mount = MountWatch()
         self._targets = GazeTargets(config)
         self._listener = Listener(self.front)
+        self._acoustic = AcousticFeatures(features)
         self._gaze = GazeFeatures()
         self._ticks = 0
 
@@ -58,7 +62,7 @@ class Observer:
             first_step,
             people,
             gaze_targets=[names[target] if target >= 0 else THINGS[target] for target in targets],
-            acoustic=sound.windows if sound else None,
+            acoustic=self._acoustic.update(sound, people) if sound and people else {},
             gaze=self._gaze.update(names, targets, presenter),
             mics=len(self.front.mics),
             renamed=self.roster.renamed,

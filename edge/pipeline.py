@@ -19,7 +19,6 @@ from edge.fusion.scoring import Smoother, score
 from edge.observer import Observation, Observer
 from edge.turns.conversations import Conversations
 from edge.turns.decoder import Decision, Decoder
-from edge.turns.prior import RolePrior
 from edge.turns.roles import Roles
 from edge.units import (
     HOP_SAMPLES,
@@ -40,15 +39,19 @@ LAG_TICKS = 3
 
 class Pipeline:
     def __init__(
-        self, config: Config, bundle: Bundle, rate: int = RATE, max_heard: int | None = None
+        self,
+        config: Config,
+        bundle: Bundle,
+        rate: int = RATE,
+        max_heard: int | None = None,
+        roles: Roles | None = None,
     ) -> None:
         self._intake = Intake(len(config.require_array().mics), rate, TICK_HOPS)
-        self._observer = Observer(config, max_heard)
+        self._observer = Observer(config, bundle.fusion.inputs, max_heard)
         self._fusion = bundle.fusion
         self._smoother = Smoother(LAG_TICKS)
-        prior = RolePrior(bundle.prior, len(ROLES))
-        self._decoder = Decoder(prior, bundle.manifest.decoder, LAG_TICKS * TICK_STEPS)
-        self._roles = Roles()
+        self._decoder = Decoder(bundle.prior, bundle.manifest.decoder, LAG_TICKS * TICK_STEPS)
+        self._roles = roles or Roles()
         self._conversations = Conversations(self._roles)
         self._undecided: deque[Observation] = deque()
         self._speakers: frozenset[str] = frozenset()

@@ -1,5 +1,6 @@
 """A recording: a folder with audio and board.toml, and perhaps heads, video and a reference."""
 
+import glob
 import json
 import logging
 import math
@@ -7,13 +8,16 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from edge.audio.files import AudioFile
 from edge.config import Camera, Config
 from edge.errors import InputError
 from edge.formats.board import LAYOUT_SECTIONS, read_config
 from edge.formats.heads import open_heads
+from edge.formats.labels import LABEL_SUFFIXES, read_speech
 from edge.formats.text import reading
+from edge.turns.speech import Speech
 from edge.units import Floats
 from edge.vision.cameras.job import REALSENSE_SUFFIXES, VIDEO_SUFFIXES, is_device
 from edge.vision.heads import Head
@@ -25,6 +29,9 @@ AUDIO_NAMES = ("audio.wav", "audio.flac")
 CONFIG_NAME = "board.toml"
 HEADS_NAME = "heads.csv"
 REFERENCE_NAME = "reference.rttm"
+# Beside a bare audio file, a reference has the audio's name.
+AUDIO_SUFFIXES = (".wav", ".flac")
+ROLES_NAME = "roles.csv"
 MANIFEST_NAME = "recording.json"
 # A folder with no manifest is of the first format.
 FORMAT_VERSION = 1
@@ -39,8 +46,34 @@ class Recording:
     audio: AudioFile
     channels: list[int]
     heads: Path | None = None
-    reference: Path | None = None
+    references: tuple[Path, ...] = ()
     videos: tuple[Path, ...] = ()
+    role_list: Path | None = None
+
+    def files(self) -> list[Path]:
+        """Those that belong to it, and that no output may replace."""
+        own = [self.audio.path.with_name(name) for name in (CONFIG_NAME, MANIFEST_NAME)]
+        own += [Path(camera.source) for camera in self.config.camera]
+        own += filter(None, (self.audio.path, self.heads, self.role_list))
+        return [*own, *self.references, *self.videos]
+
+    def reference(self) -> list[Speech]:
+        """Who really spoke when."""
+        if not self.references:
+            raise InputError(
+                f"{self.audio.path} has no reference; put {REFERENCE_NAME} or reference.eaf in its "
+                "folder, or beside a bare audio file an RTTM or ELAN file of the same name"
+            )
+        if len(self.references) > 1:
+            both = " and ".join(map(str, self.references))
+            raise InputError(f"{both} could each be the reference; move one of them away")
+        speech = read_speech(self.references[0])
+        if sum(each.start > self.audio.seconds for each in speech) > len(speech) / 2:
+            raise InputError(
+                f"most of {self.references[0]} is after the sound's end; "
+                "give this recording's reference, in seconds"
+            )
+        return speech
 
     def blocks(self, seconds: float) -> Iterator[Floats]:
         """Blocks of (samples, mics) at the file's own rate."""
@@ -100,8 +133,38 @@ def pair_cameras(cameras: Sequence[Camera], videos: Sequence[Path]) -> list[Came
     ]
 
 
+def find_recordings(paths: Sequence[Path]) -> list[Path]:
+    """These recordings, and those in and under these folders. A bare file needs a reference."""
+    found: set[Path] = set()
+    for path in paths:
+        here = {path} if not path.is_dir() else set()
+        for file in path.rglob("*"):
+            if file.name.lower() in AUDIO_NAMES:
+                here.add(file.parent)
+            elif file.suffix.lower() in AUDIO_SUFFIXES and _references_beside(file):
+                here.add(file)
+        if not here:
+            raise InputError(
+                f"{path} holds no recording: a folder with {AUDIO_NAMES[0]} in it, "
+                "or an audio file beside its reference"
+            )
+        found |= {each.resolve() if each.is_dir() else each.absolute() for each in here}
+    return sorted(found)
+
+
+def _references_beside(audio: Path) -> list[Path]:
+    if audio.name.startswith("."):
+        return []
+    twins = audio.parent.glob(f"{glob.escape(audio.stem)}.*")
+    return sorted(f for f in twins if f.stem == audio.stem and f.suffix.lower() in LABEL_SUFFIXES)
+
+
 def open_recording(
-    path: Path, config: Config | None = None, *, own_layout_wins: bool = False
+    path: Path,
+    config: Config | None = None,
+    *,
+    own_layout_wins: bool = False,
+    array: Literal["needed", "unless mono", "unused"] = "needed",
 ) -> Recording:
     """Open a folder or a bare audio file.
 
@@ -120,8 +183,13 @@ def open_recording(
     else:
         audio_path, name = path, path.stem
     audio = AudioFile(audio_path)
-    if audio.channels == 1:
-        raise InputError(f"{audio_path} has one channel; give a recording of a microphone array")
+    if audio.channels == 1 and array == "needed":
+        raise InputError(
+            f"{audio_path} has one channel, and finding directions takes an array of two or more "
+            "microphones; `posterboard diarize` tells voices apart in it, offline"
+        )
+    references = [files[each] for s in LABEL_SUFFIXES if (each := f"reference{s}") in files]
+    references = references if path.is_dir() else _references_beside(path)
 
     config = config or Config()
     given = set() if own_layout_wins else config.model_fields_set
@@ -129,26 +197,25 @@ def open_recording(
         own = read_config(files[CONFIG_NAME])
         sections = (own.model_fields_set & set(LAYOUT_SECTIONS)) - given
         config = config.model_copy(update={name: getattr(own, name) for name in sections})
-    if config.array is None:
+    channels = list(range(audio.channels))
+    if audio.channels > 1 and config.array:
+        # A file with one channel for each microphone of a preset has had the others removed.
+        if config.array.channels is not None or audio.channels != len(config.array.mics):
+            channels = config.array.pick_channels(audio.channels, str(audio_path))
+    elif audio.channels > 1 and array != "unused":
+        remedy = ", or --method voice to do without" if array == "unless mono" else ""
         raise InputError(
             f"nothing describes the array that recorded {audio_path}; "
-            f"pass --config with a {CONFIG_NAME} that has an [array]"
+            f"pass --config with a {CONFIG_NAME} that has an [array]{remedy}"
         )
-
-    array = config.array
-    # A file with one channel for each microphone of a preset has had the others removed.
-    if array.channels is None and audio.channels == len(array.mics):
-        channels = list(range(audio.channels))
-    else:
-        channels = array.pick_channels(audio.channels, str(audio_path))
-    heads, reference = files.get(HEADS_NAME), files.get(REFERENCE_NAME)
     # Copying from a Mac leaves a hidden twin of each file.
     videos = [
         file
         for lower, file in files.items()
         if lower.endswith(VIDEO_SUFFIXES + REALSENSE_SUFFIXES) and not lower.startswith(".")
     ]
-    return Recording(name, config, audio, channels, heads, reference, (*videos,))
+    heads, roles = files.get(HEADS_NAME), files.get(ROLES_NAME)
+    return Recording(name, config, audio, channels, heads, (*references,), (*videos,), roles)
 
 
 def _check_format(manifest: Path) -> None:

@@ -13,6 +13,8 @@ Point = tuple[float, float, float]
 
 RATE = 16_000
 SOUND_SPEED = 343.0
+# A larger time in a user's file is a clock time, or not in seconds.
+LONGEST_SECONDS = 30 * 86_400
 
 FRAME_SAMPLES = 512
 HOP_SAMPLES = 256

@@ -2,14 +2,13 @@
 
 import atexit
 import gc
-import logging
 import os
 import sys
 
 import typer
 
-from edge.cli import box, camera, files, lab
-from edge.errors import InputError
+from edge.cli import box, camera, evaluate, files, lab, models
+from edge.errors import InputError, report_to_stderr
 
 # The matrices are small, so more threads would only spin. NumPy reads these when it loads.
 THREAD_LIMITS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
@@ -22,12 +21,13 @@ app = typer.Typer(
 )
 for command in (
     *(box.run, box.calibrate, box.record, lab.demo),
-    *(files.diarize, files.locate, camera.heads, lab.simulate, lab.train),
+    *(files.diarize, files.locate, camera.heads, evaluate.evaluate),
+    *(lab.simulate, lab.train, lab.train_roles),
 ):
     app.command()(command)
-models = typer.Typer(help="Look after the models.", rich_markup_mode=None)
-models.command()(camera.fetch)
-app.add_typer(models, name="models")
+model_commands = typer.Typer(help="Look after the models.", rich_markup_mode=None)
+model_commands.command()(models.fetch)
+app.add_typer(model_commands, name="models")
 
 
 def _tune_process() -> None:
@@ -42,11 +42,7 @@ def _tune_process() -> None:
 
 def main() -> None:
     _tune_process()
-    handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("posterboard: %(message)s"))
-    log = logging.getLogger("edge")
-    log.addHandler(handler)
-    log.setLevel(logging.INFO)
+    log = report_to_stderr()
 
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], "posterboard", standalone_mode=False))

@@ -1,4 +1,4 @@
-"""The commands that look at pictures, and fetch the models for that."""
+"""The command that looks at pictures."""
 
 import sys
 from pathlib import Path
@@ -57,14 +57,3 @@ def heads(
         found = video_heads([camera.model_copy(update=lens) for camera in cameras])
     first = next(found, [])
     HeadsWriter(sys.stdout).write(chain(first, chain.from_iterable(found)))
-
-
-def fetch(
-    mirror: Annotated[
-        str | None, Option(metavar="URL", help="A folder on a web server to fetch them from.")
-    ] = None,
-) -> None:
-    """Download the face models, and check their hashes."""
-    from edge.vision.face_models import ADDRESS, fetch_face_models
-
-    print(*fetch_face_models(mirror or ADDRESS), sep="\n")

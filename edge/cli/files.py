@@ -1,32 +1,28 @@
 """The commands that read a recording."""
 
-import csv
 import json
 import logging
 import sys
 from contextlib import ExitStack
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
-from edge.cli.options import ConfigPath, ModelPath, RecordingPath
-from edge.errors import InputError
-
-if TYPE_CHECKING:
-    from edge.recording import Recording
+from edge.cli.options import (
+    ConfigPath,
+    ModelPath,
+    NoCamera,
+    PriorName,
+    RecordingPath,
+    RoleSetName,
+    Speakers,
+)
+from edge.methods import Method
 
 log = logging.getLogger(__name__)
 
 BLOCK_SECONDS = 1.024
-
-
-class Method(StrEnum):
-    """The shipped fusion model is the gaze paper's Model 3, so both names run it."""
-
-    FUSION = "fusion"
-    MODEL3 = "model3"
 
 
 def diarize(
@@ -37,66 +33,72 @@ def diarize(
     scores: Annotated[
         Path | None, Option(metavar="FILE", help="Write CSV of time, person and log-odds here.")
     ] = None,
-    method: Annotated[Method, Option(help="How people are scored.")] = Method.FUSION,
-    no_camera: Annotated[bool, Option("--no-camera", help="Ignore heads.csv and videos.")] = False,
-    speakers: Annotated[
-        int | None, Option(min=1, max=12, help="Name at most this many people by sound alone.")
+    jsonl: Annotated[
+        Path | None, Option(metavar="FILE", help="Write segments and gaze as JSON Lines.")
+    ] = None,
+    csv: Annotated[Path | None, Option(metavar="FILE", help="Write segments as CSV.")] = None,
+    elan: Annotated[
+        Path | None, Option("--elan", "--eaf", metavar="FILE", help="Write tiers for ELAN (.eaf).")
+    ] = None,
+    method: Annotated[
+        Method | None, Option(help="Default: fusion for an array, voice for one channel.")
+    ] = None,
+    no_camera: NoCamera = False,
+    speakers: Speakers = None,
+    roles: RoleSetName = None,
+    prior: PriorName = None,
+    role_list: Annotated[
+        Path | None, Option(metavar="FILE", help="CSV of speaker,role, if roles are known.")
+    ] = None,
+    known: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="RTTM or ELAN with some of each person's speech, for names."),
     ] = None,
     config: ConfigPath = None,
     model: ModelPath = None,
 ) -> None:
-    """Say who spoke when in a recording, as RTTM."""
-    from edge.events import Conversation, Scores, Segment
-    from edge.formats.rttm import Speech, rttm_line
-    from edge.formats.text import as_text_cell, writing
-    from edge.pipeline import Pipeline
-    from edge.recording import CONFIG_NAME
-    from edge.updates.bundle import load_bundle
-    from edge.vision.face_models import find_face_models
+    """Say who spoke when in a recording."""
+    from edge.diarize import diarize
+    from edge.diarize.request import Request
+    from edge.events import Scores
+    from edge.formats.board import read_config
+    from edge.formats.elan import write_elan
+    from edge.formats.labels import read_speech
+    from edge.formats.results import ScoresWriter, write_csv, write_jsonl, write_rttm
+    from edge.formats.roles import read_role_list
+    from edge.formats.text import refuse_overwriting, writing
 
-    recording = _open(path, config)
-    inputs = (
-        recording.audio.path,
-        recording.heads,
-        recording.reference,
-        config,
-        path / CONFIG_NAME,
-        *recording.videos,
+    request = Request(
+        method,
+        read_config(config) if config else None,
+        model,
+        no_camera,
+        speakers,
+        roles,
+        prior,
+        read_role_list(role_list) if role_list else None,
+        (*read_speech(known),) if known else (),
     )
-    _refuse_overwriting(
-        [each for each in (rttm, scores) if each], [each for each in inputs if each]
-    )
-    pipeline = Pipeline(recording.config, load_bundle(model), recording.audio.rate, speakers)
+    recording = request.open(path)
+    outputs = rttm, scores, jsonl, csv, elan
+    refuse_overwriting(outputs, [*recording.files(), config, role_list, known])
     with ExitStack() as stack:
-        if not (no_camera or recording.heads) and recording.cameras():
-            try:
-                find_face_models()
-            except InputError as error:
-                raise InputError(f"{error}; or pass --no-camera") from None
-        sight = None if no_camera else stack.enter_context(recording.sight())
-        rttm_file = stack.enter_context(writing(rttm)) if rttm else sys.stdout
-        table = None
-        if scores:
-            table = csv.writer(stack.enter_context(writing(scores)), lineterminator="\n")
-            table.writerow(("time", "person", "score"))
-        speech: list[Speech] = []
-        for event in pipeline.run(recording.with_heads(BLOCK_SECONDS, sight)):
-            match event:
-                case Scores() if table:
-                    table.writerows(
-                        (f"{event.time:.3f}", as_text_cell(name), f"{score:.4f}")
-                        for name, score in event.scores.items()
-                    )
-                case Segment():
-                    speech.append(Speech(event.start, event.end, event.person))
-                case Conversation():
-                    for start, end, name in sorted(speech):
-                        final = Speech(start, end, event.renamed.get(name, name))
-                        rttm_file.write(rttm_line(recording.name, final))
-                    speech.clear()
-    for fault in sight.faults_so_far if sight else ():
-        log.warning("%s", fault)
-    _warn(recording, pipeline.faults_so_far)
+        files = {each: stack.enter_context(writing(each)) for each in outputs if each}
+        table = ScoresWriter(files[scores]) if scores else None
+        rows = []
+        for result in diarize(recording, request):
+            if not isinstance(result, Scores):
+                rows.append(result)
+            elif table:
+                table.write(result)
+        if rttm or not (jsonl or csv or elan):
+            write_rttm(files[rttm] if rttm else sys.stdout, recording.name, rows)
+        if jsonl:
+            write_jsonl(files[jsonl], rows)
+        if csv:
+            write_csv(files[csv], rows)
+        if elan:
+            write_elan(files[elan], elan.parent, recording.audio.path, rows)
 
 
 def locate(
@@ -106,12 +108,14 @@ def locate(
     config: ConfigPath = None,
 ) -> None:
     """Print the azimuths of the talkers in a recording."""
+    from edge.formats.board import read_config
+    from edge.recording import open_recording
     from edge.spatial.frames import frame_directions
     from edge.spatial.front import FrontEnd
     from edge.spatial.onsets import WIDE_BINS
     from edge.spatial.survey import survey_directions
 
-    recording = _open(path, config)
+    recording = open_recording(path, read_config(config) if config else None)
     mics, rate = recording.config.require_array().positions(), recording.audio.rate
     blocks = recording.blocks(BLOCK_SECONDS)
     if frames:
@@ -123,24 +127,5 @@ def locate(
         front = FrontEnd(mics, WIDE_BINS)
         azimuths = survey_directions(front, blocks, rate, sources)
         print(json.dumps({"azimuths": [round(azimuth, 1) % 360 for azimuth in azimuths]}))
-    _warn(recording, front.faults_so_far)
-
-
-def _open(path: Path, config: Path | None) -> "Recording":
-    from edge.formats.board import read_config
-    from edge.recording import open_recording
-
-    return open_recording(path, read_config(config) if config else None)
-
-
-def _refuse_overwriting(outputs: list[Path], inputs: list[Path]) -> None:
-    taken = {path.resolve() for path in inputs}
-    for path in outputs:
-        if path.resolve() in taken and not path.is_char_device():
-            raise InputError(f"{path} is already an input or an output; name another file")
-        taken.add(path.resolve())
-
-
-def _warn(recording: "Recording", faults: list[str]) -> None:
-    for fault in faults:
+    for fault in front.faults_so_far:
         log.warning("%s: %s", recording.audio.path, fault)

@@ -6,7 +6,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 from edge.cli.options import Fast, Seed
-from edge.errors import needing
+from edge.errors import InputError, needing
+from edge.methods import Method
+
+Credit = Annotated[str, Option(help="Where the data came from, for the manifest.")]
 
 
 def demo(
@@ -25,11 +28,18 @@ def demo(
 
 
 def simulate(
-    out: Annotated[Path, Argument(help="A new folder; it gets train/ and dev/.")],
+    out: Annotated[Path, Argument(help="A new folder; it gets a subfolder for each split.")],
     voices: Annotated[Path, Option(metavar="DIR", help="A subfolder of speech for each voice.")],
     rttm: Annotated[Path, Option(metavar="DIR", help="A MEETING.rttm for each meeting.")],
-    gaze: Annotated[Path, Option(metavar="FILE", help="CSV of meeting,speaker,start,end,target.")],
-    scenes: Annotated[int, Option(min=2, max=100_000, help="A third go to dev/.")] = 180,
+    gaze: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="For poster talks: CSV of meeting,speaker,start,end,target."),
+    ] = None,
+    role_list: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="For one-channel meetings: CSV of meeting,speaker,role,split."),
+    ] = None,
+    scenes: Annotated[int, Option(min=2, max=100_000, help="How many, in all splits.")] = 180,
     seconds: Annotated[float, Option(min=5, max=600, help="The length of each scene.")] = 60,
     seed: Seed = 0,
     exclude: Annotated[
@@ -37,12 +47,15 @@ def simulate(
         Option(metavar="PATTERN", help="Meetings to leave out, besides the benchmark's IS1008*."),
     ] = None,
 ) -> None:
-    """Render labelled recordings from voices, turns and gaze."""
+    """Render labelled poster talks or meetings, from voices and real turns."""
+    if not (labels := gaze or role_list) or (gaze and role_list):
+        raise InputError("give either --gaze, for poster talks, or --role-list, for meetings")
     with needing("lab"):
+        from edge.lab.meetings import simulate_meetings
         from edge.lab.simulate import simulate
 
-    folders = simulate(
-        out, voices, rttm, gaze, scenes=scenes, seconds=seconds, seed=seed, exclude=exclude or ()
+    folders = (simulate if gaze else simulate_meetings)(
+        out, voices, rttm, labels, scenes=scenes, seconds=seconds, seed=seed, exclude=exclude or ()
     )
     print(*folders, sep="\n")
 
@@ -50,13 +63,47 @@ def simulate(
 def train(
     recordings: Annotated[list[Path], Argument(help="Labelled recordings, or folders of them.")],
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the bundle.")],
+    method: Annotated[
+        list[Method] | None, Option(help="Default: fusion. With several, each gets a subfolder.")
+    ] = None,
     version: Annotated[int, Option(min=1, help="The number that segments will carry.")] = 1,
     seed: Seed = 0,
-    credit: Annotated[str, Option(help="Where the data came from, for the manifest.")] = "",
+    credit: Credit = "",
 ) -> None:
-    """Train the fusion model and the role prior, as ONNX."""
+    """Train a method's model and the role prior, as ONNX."""
+    methods = [each.bundle for each in method or [Method.FUSION]]
+    if offline := [each for each in methods if not each.needs_array]:
+        raise InputError(f"{offline[0]} learns from each recording itself; see train-roles")
     with needing("lab"):
         from edge.lab.train import train
 
-    manifest = train(recordings, out, version=version, seed=seed, credit=credit)
-    print(manifest.model_dump_json(indent=1, include={"version", "decoder", "training"}))
+    outs = {each: out / each if len(methods) > 1 else out for each in methods}
+    for manifest in train(recordings, outs, version=version, seed=seed, credit=credit):
+        shown = {"method", "version", "decoder", "training"}
+        print(manifest.model_dump_json(indent=1, include=shown))
+
+
+def train_roles(
+    sources: Annotated[
+        list[Path],
+        Argument(help="RTTM or ELAN files, or folders of them; or one CSV of from,to,probability."),
+    ],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the role set.")],
+    role_list: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="CSV of speaker,role. Default: who talks most presents."),
+    ] = None,
+    tune_on: Annotated[
+        Path | None, Option(metavar="DIR", help="Labelled recordings to choose the weights on.")
+    ] = None,
+    credit: Credit = "",
+) -> None:
+    """Train a role set: priors over who speaks next, as ONNX."""
+    from edge.formats.roles import read_role_list
+
+    with needing("lab"):
+        from edge.lab.train_roles import train_roles
+
+    listed = read_role_list(role_list) if role_list else None
+    manifest = train_roles(sources, out, listed, tune_on, credit)
+    print(manifest.model_dump_json(indent=1, exclude={"format", "files"}))

@@ -5,8 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from edge.methods import Prior
+
 RecordingPath = Annotated[
-    Path, Argument(metavar="RECORDING", help="A recording folder, or an audio file with --config.")
+    Path, Argument(metavar="RECORDING", help="A recording folder, or an audio file.")
 ]
 ConfigPath = Annotated[
     Path | None,
@@ -17,3 +19,13 @@ ModelPath = Annotated[
 ]
 Fast = Annotated[bool, Option("--fast", help="Do not wait for real time.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
+NoCamera = Annotated[bool, Option("--no-camera", help="Ignore heads.csv and videos.")]
+Speakers = Annotated[
+    int | None, Option(min=1, max=12, help="Name at most this many people by sound alone.")
+]
+RoleSetName = Annotated[
+    str | None, Option("--roles", metavar="SET", help="poster, meeting, debate, or a folder.")
+]
+PriorName = Annotated[
+    Prior | None, Option(help="The prior over turns. Default: the highest order.")
+]

@@ -9,9 +9,8 @@ from typing import TextIO
 
 from edge.config import MAX_METRES
 from edge.formats.table import Row, read_table
+from edge.units import LONGEST_SECONDS
 from edge.vision.heads import Head
-
-MAX_SECONDS = 30 * 86_400
 
 
 @contextmanager
@@ -33,7 +32,7 @@ def _head(row: Row) -> Head:
     head = Head(row.number("time"), row.name("person"), *map(row.number, Head._fields[2:]))
     if max(abs(head.x), abs(head.y), abs(head.z)) > MAX_METRES:
         raise row.error("x, y and z look like millimetres or centimetres; give metres")
-    if abs(head.time) > MAX_SECONDS:
+    if abs(head.time) > LONGEST_SECONDS:
         raise row.error("time looks like a clock time; give seconds from the first sample")
     return head
 

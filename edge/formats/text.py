@@ -1,7 +1,7 @@
 """Opening users' text files, with errors that name the file."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
@@ -41,10 +41,25 @@ def writing(path: Path) -> Iterator[TextIO]:
             draft.unlink(missing_ok=True)
 
 
+def refuse_overwriting(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    taken = {path.resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if path.resolve() in taken and not path.is_char_device():
+            raise InputError(f"{path} is already an input or an output; name another file")
+        taken.add(path.resolve())
+
+
 def require_empty_folder(path: Path) -> None:
     """It need not exist yet."""
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise InputError(f"{path} is not an empty folder; name a new one, so that nothing is mixed")
+
+
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {path}: {error.strerror}") from None
 
 
 def as_text_cell(text: str) -> str:

@@ -1,6 +1,6 @@
 """Runs the fusion model on each person's features, and smooths what it says."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,11 @@ SMOOTHING_STEPS = 9
 
 
 def model_inputs(
-    acoustic: Floats, gaze: Floats, roles: Sequence[int], mics: int
+    acoustic: Mapping[str, Floats], gaze: Floats, roles: Sequence[int], mics: int
 ) -> dict[str, NDArray[Any]]:
     """The fusion model's inputs for one tick: a row for each person at each step."""
     return {
-        "acoustic": acoustic.reshape(-1, acoustic.shape[-1]),
+        **{name: rows.reshape(-1, rows.shape[-1]) for name, rows in acoustic.items()},
         "gaze": gaze.repeat(TICK_STEPS, axis=0),
         "role": np.array(roles, np.int64).repeat(TICK_STEPS)[:, None],
         "mics": np.full((len(roles) * TICK_STEPS, 1), mics, np.int64),
@@ -27,10 +27,10 @@ def model_inputs(
 
 
 def score(
-    model: Model, acoustic: Floats | None, gaze: Floats, roles: Sequence[int], mics: int
+    model: Model, acoustic: Mapping[str, Floats], gaze: Floats, roles: Sequence[int], mics: int
 ) -> Floats:
     """Log-odds of speaking (people, steps)."""
-    if acoustic is None or not roles:
+    if not acoustic:
         return np.full((len(roles), TICK_STEPS), SILENT_LOG_ODDS)
     log_odds = model(**model_inputs(acoustic, gaze, roles, mics))
     return np.where(np.isfinite(log_odds), log_odds, SILENT_LOG_ODDS).reshape(-1, TICK_STEPS)

@@ -1,11 +1,14 @@
 """Rendered sound at an array: talkers in a room, by pyroomacoustics, and a crowd all around."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pyroomacoustics as pra
 from scipy import signal
 
+from edge.lab.staging import POSE_RATE, wander
+from edge.lab.voices import excerpt
 from edge.spatial.geometry import diffuse_mixing
 from edge.units import RATE, Floats
 
@@ -15,6 +18,10 @@ IMAGE_JITTER_METRES = 0.02
 # A voice radiates all round at low frequencies and forwards at high ones.
 CROSSOVER_HERTZ = 900
 TREBLE_OMNI_SHARE = 0.62
+# A moving talker gets a new room response this often.
+PHRASE_SAMPLES = 2 * RATE
+FADE_SAMPLES = 160
+CROWD_VOICES = 5
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,13 @@ class Room:
         origin = np.array([rng.uniform(4.2, width - 4.2), behind, 0])
         absorption, _ = pra.inverse_sabine(rng.uniform(0.35, 0.95), size)
         return cls(size, origin, absorption)
+
+    @classmethod
+    def for_meetings(cls, rng: np.random.Generator) -> "Room":
+        """A small room, with the origin under the middle of its table."""
+        size = rng.uniform([4, 4, 2.5], [8, 6, 3.2])
+        origin = (size / 2 + rng.uniform(-0.3, 0.3, 3)) * [1, 1, 0]
+        return cls(size, origin, pra.inverse_sabine(rng.uniform(0.3, 0.7), size)[0])
 
     def response(
         self, mics: Floats, mouth: Floats, facing: float, pitch: float, seed: int
@@ -59,11 +73,34 @@ class Room:
         return np.asarray(treble + signal.sosfiltfilt(low_pass, bass - treble), np.float32)
 
 
+def phrases(length: int) -> list[slice]:
+    """Pieces of so many samples of speech. They overlap by as much as `faded` takes off."""
+    cuts = np.linspace(0, length, -(-length // PHRASE_SAMPLES) + 1).astype(int).tolist()
+    return [slice(first, last + FADE_SAMPLES) for first, last in pairwise(cuts)]
+
+
+def faded(samples: Floats) -> Floats:
+    ramp = np.minimum(np.arange(len(samples)) / FADE_SAMPLES, 1)
+    return np.asarray(samples * ramp * ramp[::-1])
+
+
 def add_sound(mix: Floats, dry: Floats, response: Floats, start: int) -> None:
     """Add `dry`, heard through `response`, to `mix` (mics, samples) from sample `start`."""
     wet = signal.oaconvolve(response, dry[None].astype(np.float32), axes=1)
     wet = wet[:, : mix.shape[1] - start]
     mix[:, start : start + wet.shape[1]] += wet
+
+
+def crowd(mics: Floats, length: int, voices: list[Floats], rng: np.random.Generator) -> Floats:
+    """Babble (mics, samples) from all around, at about unit power, which slowly swells and ebbs."""
+    babble = np.zeros((len(mics), length), np.float32)
+    for channel in babble:
+        for n in range(CROWD_VOICES):
+            channel += excerpt(voices[n % len(voices)], length, rng)
+    poses = length * POSE_RATE // RATE + 2
+    decibels = rng.uniform(0.5, 3) * wander((1, poses), 2, rng)[0]
+    swell = 10 ** (np.interp(np.arange(length) * POSE_RATE / RATE, range(poses), decibels) / 20)
+    return np.asarray(from_all_around(babble, mics) * (swell / babble.std()), np.float32)
 
 
 def from_all_around(signals: Floats, mics: Floats) -> Floats:

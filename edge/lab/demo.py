@@ -15,12 +15,12 @@ from edge.appliance.service import serve
 from edge.appliance.sources import replaying
 from edge.config import Array, Board, Config, Mqtt
 from edge.errors import InputError
-from edge.formats.rttm import Speech
 from edge.lab.broker import HOST, embedded_broker
 from edge.lab.scene import Setting, render
 from edge.lab.scripts import Look, Script
 from edge.lab.voices import synthetic_voice
 from edge.recording import open_recording
+from edge.turns.speech import Speech
 from edge.updates.bundle import load_bundle
 
 log = logging.getLogger(__name__)

@@ -11,35 +11,40 @@ from numpy.typing import NDArray
 from edge.audio.intake import Intake
 from edge.errors import InputError
 from edge.events import ROLES
-from edge.formats.rttm import Speech, read_rttm
+from edge.fusion import acoustic
 from edge.fusion.scoring import model_inputs
-from edge.lab.scripts import by_talk
 from edge.observer import Observer
-from edge.recording import HEADS_NAME, REFERENCE_NAME, open_recording
-from edge.units import STEP_SECONDS, TICK_HOPS, TICK_STEPS, Bools, Floats, Ints
+from edge.recording import HEADS_NAME, open_recording
+from edge.turns.speech import Speech, activity, by_talk
+from edge.units import STEP_SECONDS, TICK_HOPS, TICK_STEPS, Bools, Ints
 
 
 @dataclass(frozen=True)
 class Examples:
     """A row for each person at each step: the model's inputs, and the truth."""
 
-    acoustic: Floats
-    gaze: Floats
-    role: Ints
-    mics: Ints
+    inputs: dict[str, NDArray[Any]]
     speaking: Bools
     person: Ints  # the same for one person in one recording
 
     @property
-    def inputs(self) -> dict[str, NDArray[Any]]:
-        return {name: getattr(self, name) for name in ("acoustic", "gaze", "role", "mics")}
+    def rarer_class(self) -> int:
+        return int(min(self.speaking.sum(), (~self.speaking).sum()))
+
+    def __len__(self) -> int:
+        return len(self.speaking)
 
     def __getitem__(self, rows: Bools | Ints) -> "Examples":
-        return Examples(*(column[rows] for column in vars(self).values()))
+        inputs = {name: column[rows] for name, column in self.inputs.items()}
+        return Examples(inputs, self.speaking[rows], self.person[rows])
 
     @classmethod
     def join(cls, parts: list["Examples"]) -> "Examples":
-        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+        return cls(
+            {name: np.concatenate([p.inputs[name] for p in parts]) for name in parts[0].inputs},
+            np.concatenate([part.speaking for part in parts]),
+            np.concatenate([part.person for part in parts]),
+        )
 
 
 @dataclass(frozen=True)
@@ -63,27 +68,25 @@ def _role(person: str, presenter: str) -> int:
 def read_labelled(folder: Path) -> Labelled | None:
     """Nothing, if none of those who speak is ever seen: their names may not match."""
     recording = open_recording(folder)
-    if not (recording.reference and recording.heads):
-        raise InputError(f"{folder} needs {HEADS_NAME} and {REFERENCE_NAME} to be trained on")
-    speech = read_rttm(recording.reference)
+    if not recording.heads:
+        raise InputError(f"{folder} needs {HEADS_NAME} to be trained on")
+    speech = recording.reference()
     presenter = next(iter(by_talk(speech)), "")
     # Index n + 1 is step n, as the observer starts with step -1.
     times = (np.arange(recording.audio.seconds / STEP_SECONDS + TICK_STEPS) - 0.5) * STEP_SECONDS
+    truth = activity(speech, times)
     silent = np.zeros(len(times), bool)
-    truth = {person: silent.copy() for _, _, person in speech}
-    for start, end, person in speech:
-        truth[person][slice(*times.searchsorted([start, end]))] = True
 
     intake = Intake(len(recording.channels), recording.audio.rate, TICK_HOPS)
     # Someone who is only heard has no name in the reference, and so no label.
-    observer = Observer(recording.config, max_heard=0)
+    observer = Observer(recording.config, acoustic.NAMES, max_heard=0)
     ticks, parts = [], []
     with recording.sight() as sight:
         for samples, heads in recording.with_heads(1.0, sight):
             observer.roster.see(heads)
             for chunk in intake.push(samples):
                 seen = observer.tick(chunk, presenter, ())
-                if seen.acoustic is None or not seen.people:
+                if not seen.acoustic:
                     continue
                 names = tuple(person.name for person in seen.people)
                 roles = [_role(name, presenter) for name in names]
@@ -94,7 +97,7 @@ def read_labelled(folder: Path) -> Labelled | None:
                     [crc32(f"{recording.name} {n}".encode()) for n in names], TICK_STEPS
                 )
                 inputs = model_inputs(seen.acoustic, seen.gaze, roles, seen.mics)
-                parts.append(Examples(**inputs, speaking=speaking, person=marks))
+                parts.append(Examples(inputs, speaking, marks))
     if not parts or (truth and not truth.keys() & {name for names in ticks for name in names}):
         return None
     return Labelled(recording.audio.seconds, speech, presenter, ticks, Examples.join(parts))

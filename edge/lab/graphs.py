@@ -17,13 +17,13 @@ class Graph:
 
     def __init__(self, name: str) -> None:
         self._name = name
-        self._inputs: list[onnx.ValueInfoProto] = []
+        self._inputs: dict[str, onnx.ValueInfoProto] = {}
         self._constants: list[TensorProto] = []
         self._nodes: list[onnx.NodeProto] = []
 
     def input(self, name: str, width: int, integers: bool = False) -> str:
         kind = INTEGERS if integers else TensorProto.FLOAT
-        self._inputs.append(helper.make_tensor_value_info(name, kind, ["n", width]))
+        self._inputs[name] = helper.make_tensor_value_info(name, kind, ["n", width])
         return name
 
     def __call__(self, operator: str, *operands: str | ArrayLike, **attributes: Any) -> str:
@@ -32,12 +32,18 @@ class Graph:
         self._nodes.append(helper.make_node(operator, names, [output], **attributes))
         return output
 
+    def choose(self, options: list[str], index: str) -> str:
+        """For each row, one of the `options` (n, 1)."""
+        return self("GatherElements", self("Concat", *options, axis=1), index, axis=1)
+
     def finish(self, result: str, name: str, shape: list[int]) -> bytes:
         """The graph's bytes, with `result` as its one output, of shape (n, *shape)."""
         nodes = [*self._nodes, helper.make_node("Identity", [result], [name])]
         output = helper.make_tensor_value_info(name, TensorProto.FLOAT, ["n", *shape])
         model = helper.make_model(
-            helper.make_graph(nodes, self._name, self._inputs, [output], self._constants),
+            helper.make_graph(
+                nodes, self._name, [*self._inputs.values()], [output], self._constants
+            ),
             opset_imports=[helper.make_opsetid("", OPSET)],
             ir_version=IR_VERSION,
         )

@@ -1,7 +1,6 @@
 """Renders one script as a recording folder."""
 
 from dataclasses import dataclass, field
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,17 +10,13 @@ from edge.config import Array, Poster
 from edge.formats.heads import HeadsWriter
 from edge.formats.rttm import rttm_line
 from edge.formats.text import writing
-from edge.lab.acoustics import Room, add_sound, from_all_around
+from edge.lab.acoustics import FADE_SAMPLES, Room, add_sound, crowd, faded, phrases
 from edge.lab.scripts import Script
-from edge.lab.staging import POSE_RATE, Staging, sightings, stage, wander
+from edge.lab.staging import POSE_RATE, Staging, sightings, stage
 from edge.lab.voices import excerpt
 from edge.recording import AUDIO_NAMES, CONFIG_NAME, HEADS_NAME, REFERENCE_NAME
 from edge.units import RATE, Floats
 
-# A moving talker gets a new room response this often.
-PHRASE_SAMPLES = 2 * RATE
-FADE_SAMPLES = 160
-CROWD_VOICES = 5
 MOUTH_BELOW_EYES = np.array([0, 0, 0.05])
 
 
@@ -48,7 +43,7 @@ def render(
     level = float(mix[:, : round(last_word * RATE)].std()) or 1.0
     for n in range(setting.neighbours):
         _add_neighbour(mix, room, mics, strangers[n % len(strangers)], rng)
-    mix += level * 10 ** (-setting.snr_db / 20) * _crowd(mics, mix.shape[1], strangers, rng)
+    mix += level * 10 ** (-setting.snr_db / 20) * crowd(mics, mix.shape[1], strangers, rng)
     mix *= 10 ** (rng.uniform(-44, -28) / 20) / level * rng.lognormal(0, 0.08, (len(mics), 1))
     mix += rng.uniform(3e-5, 2e-4) * rng.standard_normal(mix.shape, np.float32)
 
@@ -82,19 +77,13 @@ def _conversation(
         length = min(round(end * RATE), mix.shape[1]) - first
         gain = decibels[n] + rng.normal(0, 2) - 4 * max(1.2 - (end - start), 0)
         dry = excerpt(voices[n % len(voices)], length, rng) * 10 ** (gain / 20)
-        cuts = np.linspace(0, length, -(-length // PHRASE_SAMPLES) + 1).astype(int)
-        for a, b in pairwise(cuts):
-            pose = (first + (a + b) // 2) * POSE_RATE // RATE
+        for phrase in phrases(length):
+            pose = (first + (phrase.start + phrase.stop - FADE_SAMPLES) // 2) * POSE_RATE // RATE
             mouth = staging.positions[n, pose] - MOUTH_BELOW_EYES
             aim = staging.facing[n, pose], staging.pitch[n, pose]
             response = room.response(mics, mouth, *aim, seed=n)
-            add_sound(mix, _faded(dry[a : b + FADE_SAMPLES]), response, first + a)
+            add_sound(mix, faded(dry[phrase]), response, first + phrase.start)
     return mix
-
-
-def _faded(samples: Floats) -> Floats:
-    ramp = np.minimum(np.arange(len(samples)) / FADE_SAMPLES, 1)
-    return np.asarray(samples * ramp * ramp[::-1])
 
 
 def _add_neighbour(
@@ -106,20 +95,8 @@ def _add_neighbour(
     start = int(rng.uniform(0, 5) * RATE)
     while start < mix.shape[1]:
         length = int(rng.uniform(1, 9) * RATE)
-        add_sound(mix, _faded(excerpt(voice, length, rng)), response, start)
+        add_sound(mix, faded(excerpt(voice, length, rng)), response, start)
         start += length + int(rng.exponential(2) * RATE)
-
-
-def _crowd(mics: Floats, length: int, voices: list[Floats], rng: np.random.Generator) -> Floats:
-    """Babble at about unit power, which slowly swells and ebbs."""
-    babble = np.zeros((len(mics), length), np.float32)
-    for channel in babble:
-        for n in range(CROWD_VOICES):
-            channel += excerpt(voices[n % len(voices)], length, rng)
-    poses = length * POSE_RATE // RATE + 2
-    decibels = rng.uniform(0.5, 3) * wander((1, poses), 2, rng)[0]
-    swell = 10 ** (np.interp(np.arange(length) * POSE_RATE / RATE, range(poses), decibels) / 20)
-    return np.asarray(from_all_around(babble, mics) * (swell / babble.std()), np.float32)
 
 
 def _board_toml(script: Script, setting: Setting) -> str:

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
-from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
 from edge.errors import InputError
-from edge.formats.rttm import Speech, read_rttm
+from edge.formats.rttm import read_rttm
 from edge.formats.table import read_table
+from edge.lab.splits import is_left_out
+from edge.turns.speech import Speech, by_talk, said_within
 
 GAZE_COLUMNS = ("meeting", "speaker", "start", "end", "target")
 # A stretch of a meeting stands in for a poster talk when one person has this share of the speech.
@@ -44,14 +45,6 @@ class Script:
         )
 
 
-def by_talk(speech: list[Speech]) -> dict[str, float]:
-    """Seconds of speech for each person, the most talkative first."""
-    talk: dict[str, float] = defaultdict(float)
-    for start, end, person in speech:
-        talk[person] += end - start
-    return dict(sorted(talk.items(), key=lambda item: -item[1]))
-
-
 def read_scripts(
     rttm_folder: Path, gaze_file: Path, seconds: float, exclude: Collection[str]
 ) -> dict[str, list[Script]]:
@@ -62,7 +55,7 @@ def read_scripts(
         looks[row.name("meeting")].append(look)
     scripts = {}
     for path in sorted(rttm_folder.glob("*.rttm")):
-        wanted = path.stem in looks and not any(fnmatch(path.stem, each) for each in exclude)
+        wanted = path.stem in looks and not is_left_out(path.stem, exclude)
         if wanted and (found := _stretches(path.stem, read_rttm(path), looks[path.stem], seconds)):
             scripts[path.stem] = found
     if not scripts:
@@ -77,11 +70,7 @@ def _stretches(name: str, speech: list[Speech], looks: list[Look], seconds: floa
     everyone = list(by_talk(speech))
     found = []
     for start in range(0, int(max(look.end for look in looks) - seconds) + 1, WINDOW_SHIFT_SECONDS):
-        said = [
-            Speech(max(a - start, 0), min(b - start, seconds), person)
-            for a, b, person in speech
-            if min(b - start, seconds) - max(a - start, 0) > 0.05
-        ]
+        said = said_within(speech, start, seconds)
         talk = by_talk(said)
         total = sum(talk.values())
         if total < LEAST_SPEECH_SHARE * seconds:

@@ -19,8 +19,6 @@ from edge.lab.workers import Workers
 from edge.spatial.geometry import direction
 
 VOICES_IN_A_SCENE = 10
-# The accuracy benchmark is rendered from these meetings, so nothing may learn from them.
-BENCHMARK_MEETINGS = "IS1008*"
 
 
 @dataclass(frozen=True)
@@ -46,8 +44,7 @@ def simulate(
     """Write `scenes` recordings under out/train and out/dev, and return their folders."""
     require_empty_folder(out)
     voices = find_voices(voices_folder)
-    left_out = [BENCHMARK_MEETINGS, *exclude]
-    meetings = list(read_scripts(rttm_folder, gaze_file, seconds, left_out).values())
+    meetings = list(read_scripts(rttm_folder, gaze_file, seconds, exclude).values())
     if len(voices) < 2 or len(meetings) < 2:
         raise InputError(
             f"found {len(voices)} voices and {len(meetings)} usable meetings; "

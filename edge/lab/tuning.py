@@ -1,12 +1,13 @@
-"""Chooses the decoder's settings on development recordings, by coordinate descent."""
+"""Chooses the decoder's settings on development recordings."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import partial
 
 import numpy as np
 
 from edge.events import ROLES
 from edge.inference import Model
+from edge.lab.descent import Settings, descend
 from edge.lab.examples import Labelled
 from edge.lab.workers import Workers
 from edge.pipeline import LAG_TICKS
@@ -14,16 +15,15 @@ from edge.turns.decoder import Decoder, DecoderSettings
 from edge.turns.prior import RolePrior
 from edge.units import TICK_STEPS, Bools, Floats
 
-# How far each setting moves in one try. A number stands for that role's bias.
-MOVES: dict[str | int, float] = {
-    **dict.fromkeys(range(len(ROLES)), 0.2),
+# How far each setting moves in one try. A role stands for its bias.
+MOVES: Settings = {
+    **dict.fromkeys(ROLES, 0.2),
     "switch_cost": 3.0,
     "holder_bonus": 0.2,
     "limit": 1.0,
     "insertion_penalty": 1.5,
     "prior_scale": 1.0,
 }
-ROUNDS = 2
 # Visitors speak little and matter most, so their errors count for more.
 VISITOR_MISS_WEIGHT = 1.5
 
@@ -48,28 +48,21 @@ def tune_decoder(
 ) -> tuple[DecoderSettings, float]:
     """The best settings found, and their weighted error over the time that people speak."""
     speech = sum(int(recording.truth.sum()) for recording in recordings)
-    tried: dict[DecoderSettings, float] = {}
 
-    def error(settings: DecoderSettings) -> float:
-        if settings not in tried:
-            wrong = workers.map(partial(_wrong_steps, prior, settings), recordings)
-            tried[settings] = sum(wrong) / speech
-        return tried[settings]
+    def error(values: Settings) -> float:
+        return (
+            sum(workers.map(partial(_wrong_steps, prior, _settings(values)), recordings)) / speech
+        )
 
-    best = DecoderSettings()
-    for name, move in workers.progress("Tuning", [*MOVES.items()] * ROUNDS):
-        for signed in (move, -move):
-            while (trial := _moved(best, name, signed)) and error(trial) < error(best):
-                best = trial
-    return best, error(best)
+    start = asdict(DecoderSettings())
+    start |= zip(ROLES, start.pop("biases"), strict=True)
+    best, least = descend("Tuning", error, start, MOVES, signed=ROLES)
+    return _settings(best), least
 
 
-def _moved(settings: DecoderSettings, name: str | int, move: float) -> DecoderSettings | None:
-    if isinstance(name, int):
-        biases = (round(bias + move * (n == name), 3) for n, bias in enumerate(settings.biases))
-        return replace(settings, biases=tuple(biases))
-    value = round(getattr(settings, name) + move, 3)
-    return replace(settings, **{name: value}) if value > 0 else None
+def _settings(values: Settings) -> DecoderSettings:
+    others = {name: value for name, value in values.items() if name not in ROLES}
+    return DecoderSettings(tuple(values[role] for role in ROLES), **others)
 
 
 def _wrong_steps(prior: bytes, settings: DecoderSettings, recording: Scored) -> float:

@@ -34,7 +34,9 @@ def find_voices(folder: Path) -> list[list[Path]]:
         [file for file in sorted([entry, *entry.rglob("*")]) if _is_voice_file(file)]
         for entry in sorted(folder.iterdir())
     )
-    return [files for files in voices if files]
+    if not (found := [files for files in voices if files]):
+        raise InputError(f"{folder} holds no audio; give a folder with a subfolder for each voice")
+    return found
 
 
 def _is_voice_file(path: Path) -> bool:

@@ -8,6 +8,8 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import track
 
+from edge.errors import report_to_stderr
+
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
@@ -15,7 +17,9 @@ Result = TypeVar("Result")
 class Workers:
     def __init__(self) -> None:
         # Forking a process that has run ONNX Runtime or OpenMP can deadlock.
-        self._pool = ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn"))
+        self._pool = ProcessPoolExecutor(
+            mp_context=multiprocessing.get_context("spawn"), initializer=report_to_stderr
+        )
 
     def map(
         self, work: Callable[[Job], Result], jobs: Sequence[Job], title: str | None = None
@@ -25,7 +29,8 @@ class Workers:
 
     @staticmethod
     def progress(title: str, items: Iterable[Job], total: int | None = None) -> Iterable[Job]:
-        return track(items, title, total, console=Console(stderr=True))
+        console = Console(stderr=True)
+        return track(items, title, total, console=console, disable=not console.is_terminal)
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)

@@ -29,6 +29,9 @@ class Sound:
     """One tick. A spectrum is 0 at the mean over all directions, and 1 where every bin peaks."""
 
     windows: Floats  # (people, steps, WINDOW_DEGREES)
+    # Eq. 1 of the gaze paper all round, with every bin counting the same and the crowd left in.
+    spectrum: Floats  # (steps, azimuths)
+    azimuths: Floats
     # Of what stands out from the noise floor: the highest peak, and the most near each person.
     peak_azimuth: float
     peak_height: float
@@ -75,16 +78,24 @@ class Listener:
 
         # Bins in the noise count half for a known person, since visitors are often that quiet.
         # They do not count for finding new people.
-        weights = np.stack([(1 + salience) / 2, salience], axis=1) / salience.shape[1]
-        sums = sum_over_bins(rest, weights) - weights @ crowd
+        weights = np.stack([(1 + salience) / 2, salience, np.ones_like(salience)], axis=1)
+        weights /= salience.shape[1]
+        sums = sum_over_bins(rest, weights)
+        sums[:, :2] -= weights[:, :2] @ crowd
         size = len(self._circle.azimuths)
         level = sums[..., :size].mean(-1, keepdims=True)
         contrast = (sums - level) / (1.001 - level)
         shape = TICK_STEPS, 2, len(heads), len(WINDOW_DEGREES)
-        windows = contrast[..., size:].reshape(shape).transpose(1, 2, 0, 3)
+        windows = contrast[:, :2, size:].reshape(shape).transpose(1, 2, 0, 3)
         circle = contrast[:, 1, :size].mean(0)
-        azimuth = float(self._circle.azimuths[circle.argmax()])
-        return Sound(windows[0], azimuth, float(circle.max()), windows[1].mean(1).max(1))
+        return Sound(
+            windows[0],
+            spectrum=contrast[:, 2, :size],
+            azimuths=self._circle.azimuths,
+            peak_azimuth=float(self._circle.azimuths[circle.argmax()]),
+            peak_height=float(circle.max()),
+            heights=windows[1].mean(1).max(1),
+        )
 
     def _steer_from_scratch(self) -> None:
         self._mics = mics = self._front.mics

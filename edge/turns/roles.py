@@ -1,8 +1,9 @@
-"""Who presents: inferred from who talks and who stands beside the poster, never from a name."""
+"""Who presents: inferred from who talks and who stands beside the poster, unless it is given."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from edge.events import Role
+from edge.turns.speech import Speech, by_talk
 
 # The presenter stands 55 to 75 degrees off the poster's axis, and visitors mostly within 45.
 BESIDE_DEGREES = (38.0, 55.0)
@@ -22,9 +23,17 @@ def besideness(azimuth: float) -> float:
     return min(max((off_axis - low) / (high - low), 0.0), 1.0)
 
 
+def poster_roles(speech: Iterable[Speech]) -> dict[str, str]:
+    """For a reference that gives no roles: whoever talks most presents."""
+    return {name: "audience" if n else "presenter" for n, name in enumerate(by_talk(speech))}
+
+
 class Roles:
-    def __init__(self) -> None:
+    def __init__(self, named: Callable[[str], bool] = lambda person: False) -> None:
+        """Whoever is `named` presents, from when they first appear."""
         self.presenter: str | None = None
+        self.met_named = False
+        self._named = named
         self._talk: dict[str, float] = {}
         self._beside: dict[str, float] = {}
 
@@ -53,6 +62,9 @@ class Roles:
 
     def choose(self, talk: Mapping[str, float], beside: Mapping[str, float]) -> str | None:
         """The presenter, given seconds of talk. There is none until someone has a fair claim."""
+        if named := [person for person in talk if self._named(person)]:
+            self.met_named = True
+            return max(named, key=talk.__getitem__)
         claims = {
             person: (seconds + HEAD_START_SECONDS * beside[person])
             * (1 + beside[person])

@@ -8,14 +8,12 @@ from dataclasses import astuple, dataclass, replace
 
 from edge.events import Opening, Person, Segment, Speaking, Talk, Turn
 from edge.turns.decoder import Decision
-
-BRIDGED_PAUSE_SECONDS = 0.3
-# Shorter speech during someone else's turn is a backchannel, whatever the decoder's floor does.
-SHORTEST_TURN_SECONDS = 0.8
-# Longer speech is never a backchannel, even if it fails to win the floor.
-LONGEST_BACKCHANNEL_SECONDS = 2.0
-# After this much silence the floor is free, and even one word takes it.
-FREE_FLOOR_SECONDS = 2.0
+from edge.turns.speech import (
+    BRIDGED_PAUSE_SECONDS,
+    FREE_FLOOR_SECONDS,
+    LONGEST_BACKCHANNEL_SECONDS,
+    SHORTEST_TURN_SECONDS,
+)
 
 
 @dataclass

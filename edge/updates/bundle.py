@@ -1,31 +1,23 @@
 """A model bundle: manifest.json and two ONNX files. docs/models.md gives the format."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from edge.errors import InputError
 from edge.events import ROLES, Role
-from edge.formats.text import reading
 from edge.inference import Model
+from edge.methods import Method
 from edge.turns.decoder import DecoderSettings
+from edge.turns.prior import RolePrior
+from edge.updates.stored import ModelFile, load_graph, read_manifest, shipped
 
 # Raised whenever a feature changes meaning, so that a model is never fed what it did not learn.
 FEATURE_VERSION = 1
 MANIFEST_NAME = "manifest.json"
 FUSION_NAME, PRIOR_NAME = "fusion.onnx", "prior.onnx"
-
-
-class ModelFile(BaseModel):
-    """A graph's hash, and inputs with the output that its trainer computed for them."""
-
-    sha256: str
-    test_inputs: dict[str, list[list[int]] | list[list[float]]]
-    test_output: list[Any]
 
 
 class Manifest(BaseModel):
@@ -45,43 +37,22 @@ class Manifest(BaseModel):
 class Bundle:
     manifest: Manifest
     fusion: Model
-    prior: Model
+    prior: RolePrior
 
 
-def default_folder() -> Path:
-    """The shipped bundle: inside the package once it is built, and in models/ in a checkout."""
-    here = Path(__file__).resolve().parent
-    return here / "default" if (here / "default").is_dir() else here.parents[1] / "models/default"
+def shipped_bundle(method: Method = Method.FUSION) -> Path:
+    return shipped("default" if method is Method.FUSION else f"papers/{method.bundle}")
 
 
 def load_bundle(folder: Path | None = None) -> Bundle:
-    folder = folder or default_folder()
-    with reading(folder / MANIFEST_NAME) as file:
-        text = file.read()
-    try:
-        manifest = Manifest.model_validate_json(text)
-    except ValidationError as error:
-        first = error.errors()[0]
-        problem = " ".join([*map(str, first["loc"]), first["msg"]])
-        raise InputError(
-            f"{folder / MANIFEST_NAME} is not a manifest that this version reads: {problem}"
-        ) from None
+    folder = folder or shipped_bundle()
+    manifest = read_manifest(folder / MANIFEST_NAME, Manifest)
     if manifest.feature_version != FEATURE_VERSION:
         raise InputError(
             f"{folder} was trained on feature version {manifest.feature_version}, but this "
             f"program computes version {FEATURE_VERSION}; train it again"
         )
-    return Bundle(manifest, *(_load(folder / name, manifest) for name in (FUSION_NAME, PRIOR_NAME)))
-
-
-def _load(path: Path, manifest: Manifest) -> Model:
-    entry = manifest.files.get(path.name)
-    graph = path.read_bytes() if path.is_file() else b""
-    if entry is None or hashlib.sha256(graph).hexdigest() != entry.sha256:
-        raise InputError(f"{path} is missing or does not match its manifest; copy the bundle again")
-    model = Model(graph)
-    arrays = {name: np.array(rows) for name, rows in entry.test_inputs.items()}
-    inputs = {k: v.astype(np.float32) if v.dtype.kind == "f" else v for k, v in arrays.items()}
-    if not np.allclose(model(**inputs), entry.test_output, rtol=1e-3, atol=1e-2):
-        raise InputError(f"{path} fails its self-test on this machine; train it again")
-    return model
+    fusion, prior = (
+        load_graph(folder / name, manifest.files.get(name)) for name in (FUSION_NAME, PRIOR_NAME)
+    )
+    return Bundle(manifest, fusion, RolePrior(prior, len(ROLES)))

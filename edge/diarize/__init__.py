@@ -1,0 +1,18 @@
+"""Who spoke when in a recording, by any method. `diarize` and `evaluate` both come through here."""
+
+from collections.abc import Iterator
+
+from edge.diarize.request import Request
+from edge.formats.results import Result
+from edge.recording import Recording
+
+
+def diarize(recording: Recording, request: Request) -> Iterator[Result]:
+    """Scores as they come, and segments and looks in order of time within each conversation."""
+    if request.method_for(recording).needs_array:
+        from edge.diarize.streaming import by_direction
+
+        return by_direction(recording, request)
+    from edge.diarize.offline import by_voice
+
+    return by_voice(recording, request)

@@ -1,0 +1,87 @@
+"""A recording through the same pipeline that the box runs."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import replace
+
+from edge.diarize.request import Request
+from edge.errors import InputError
+from edge.events import ROLES, Conversation, Event, Look, Scores, Segment
+from edge.formats.results import Glance, Result, Utterance
+from edge.methods import Method
+from edge.pipeline import Pipeline
+from edge.recording import Recording
+from edge.turns.roles import Roles
+from edge.updates.bundle import Bundle, load_bundle, shipped_bundle
+from edge.updates.role_set import load_role_set
+from edge.vision.face_models import find_face_models
+
+log = logging.getLogger(__name__)
+
+BLOCK_SECONDS = 1.024
+
+
+def by_direction(recording: Recording, request: Request) -> Iterator[Result]:
+    if request.known:
+        raise InputError("--known names voices for ib and voice; with an array, heads.csv does")
+    method = request.method_for(recording)
+    blind = not request.uses_camera(recording)
+    if not (blind or recording.heads) and recording.cameras():
+        try:
+            find_face_models()
+        except InputError as error:
+            raise InputError(f"{error}; or pass --no-camera") from None
+    bundle, roles = _bundle(method, request), _roles(recording, request)
+    pipeline = Pipeline(recording.config, bundle, recording.audio.rate, request.speakers, roles)
+    with nullcontext() if blind else recording.sight() as sight:
+        yield from _results(pipeline.run(recording.with_heads(BLOCK_SECONDS, sight)))
+    for fault in sight.faults_so_far if sight else ():
+        log.warning("%s", fault)
+    for fault in pipeline.faults_so_far:
+        log.warning("%s: %s", recording.audio.path, fault)
+    if request.role_list and not roles.met_named:
+        log.warning("nobody in %s has the presenter's name in the role list", recording.name)
+
+
+def _bundle(method: Method, request: Request) -> Bundle:
+    bundle = load_bundle(request.model or shipped_bundle(method))
+    if request.method and bundle.manifest.method != method.bundle:
+        raise InputError(f"{request.model} is for {bundle.manifest.method}; leave out --method")
+    if not (request.roles or request.prior):
+        return bundle
+    role_set = load_role_set(request.roles or "poster")
+    if tuple(role.casefold() for role in role_set.roles) != ROLES:
+        raise InputError(
+            f"{method} knows only a presenter and an audience; for the roles {role_set.name}, "
+            "use --method ib or voice"
+        )
+    return replace(bundle, prior=role_set.priors[role_set.choose(request.prior)])
+
+
+def _roles(recording: Recording, request: Request) -> Roles:
+    if (given := request.role_list) is None:
+        return Roles()
+    return Roles(lambda person: (given.role(recording.name, person) or "").casefold() == ROLES[0])
+
+
+def _results(events: Iterable[Event]) -> Iterator[Result]:
+    """Names and roles are final only when their conversation closes."""
+    waiting: list[Segment | Look] = []
+    for event in events:
+        match event:
+            case Scores():
+                yield event
+            case Segment() | Look():
+                waiting.append(event)
+            case Conversation():
+                yield from sorted((_final(each, event) for each in waiting), key=lambda r: r[:3])
+                waiting.clear()
+
+
+def _final(event: Segment | Look, conversation: Conversation) -> Utterance | Glance:
+    person = conversation.renamed.get(event.person, event.person)
+    who = event.start, event.end, person, conversation.roles.get(person, event.role)
+    if isinstance(event, Look):
+        return Glance(*who, conversation.renamed.get(event.target, event.target))
+    return Utterance(*who, event.kind, event.azimuth, event.confidence)

@@ -1,0 +1,42 @@
+"""Who spoke when, from either of the formats that people keep it in."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from edge.errors import InputError
+from edge.formats.elan import read_elan
+from edge.formats.rttm import read_rttm, read_rttms
+from edge.formats.table import as_name
+from edge.turns.speech import Speech
+
+ELAN_SUFFIX = ".eaf"
+LABEL_SUFFIXES = (".rttm", ELAN_SUFFIX)
+
+
+def read_speech(path: Path) -> list[Speech]:
+    """A file that describes one recording."""
+    return read_elan(path) if path.suffix.lower() == ELAN_SUFFIX else read_rttm(path)
+
+
+def read_labels(path: Path) -> dict[str, list[Speech]]:
+    """A file that may describe several. An ELAN file's one recording has the file's name."""
+    if path.suffix.lower() == ELAN_SUFFIX:
+        return {as_name(path.stem): read_elan(path)}
+    return read_rttms(path)
+
+
+def find_labels(paths: Sequence[Path]) -> dict[str, list[Speech]]:
+    """Every recording in these files, and in the files in and under these folders."""
+    found: dict[str, list[Speech]] = {}
+    for path in paths:
+        inside = (f for f in path.rglob("[!.]*") if f.suffix.lower() in LABEL_SUFFIXES)
+        if not (files := sorted(inside) if path.is_dir() else [path]):
+            raise InputError(f"{path} holds no RTTM or ELAN file; give a folder that does")
+        for file in files:
+            recordings = read_labels(file)
+            if file.stem.lower() == "reference" and len(recordings) == 1:
+                recordings = {as_name(file.resolve().parent.name): recordings.popitem()[1]}
+            if twice := recordings.keys() & found.keys():
+                raise InputError(f"{file} describes {min(twice)}, as another file does; keep one")
+            found |= recordings
+    return found

@@ -1,0 +1,1 @@
+"""Scoring methods against references, and the papers' tables."""

@@ -1,0 +1,1 @@
+"""Telling voices apart in one channel, offline."""
