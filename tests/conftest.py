@@ -4,11 +4,14 @@ import pytest
 from hypothesis import settings
 
 from edge.updates.bundle import load_bundle
+from edge.updates.downloads import VOICE
 
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support import talk  # noqa: E402
 from tests.support.booth import write_booth  # noqa: E402
+from tests.support.command import posterboard  # noqa: E402
+from tests.support.meeting import write_meeting  # noqa: E402
 from tests.support.mosquitto import Mosquitto  # noqa: E402
 from tests.support.sound import write_recording  # noqa: E402
 
@@ -54,3 +57,24 @@ def images(shared_data):
 @pytest.fixture(scope="session")
 def filmed(images, tmp_path_factory):
     return write_booth(tmp_path_factory.mktemp("recordings") / "booth", images)
+
+
+@pytest.fixture(scope="session")
+def meeting(tmp_path_factory):
+    return write_meeting(tmp_path_factory.mktemp("recordings") / "meeting")
+
+
+@pytest.fixture(autouse=True)
+def no_voice_model(monkeypatch, tmp_path):
+    """Whatever this machine has fetched, a test has only what it asks for."""
+    monkeypatch.setenv(VOICE.variable, str(tmp_path / "voice-models"))
+
+
+@pytest.fixture
+def voice_model(no_voice_model, monkeypatch):
+    """The real segmentation model, fetched once into the checkout."""
+    folder = Path(__file__).resolve().parents[1] / "build/voice-models"
+    monkeypatch.setenv(VOICE.variable, str(folder))
+    if "cannot fetch" in (problem := posterboard("models", "fetch", "voice").stderr):
+        pytest.skip(problem)
+    return VOICE.find()[0]

@@ -37,6 +37,7 @@ def read_rttms(path: Path) -> dict[str, list[Speech]]:
             if (
                 fields[0].upper() != "SPEAKER"
                 or not name
+                or "<NA>" in map(str.upper, name[:-1])
                 or not all(map(NOT_A_NAME.fullmatch, rest))
             ):
                 raise row.error("expected SPEAKER file 1 start duration <NA> <NA> name <NA> <NA>")

@@ -9,7 +9,7 @@ from edge.formats.roles import RoleList
 from edge.lab.graphs import Graph
 from edge.lab.splits import is_left_out
 from edge.turns.roles import poster_roles
-from edge.turns.speech import Speech, by_talk, floor_holders
+from edge.turns.speech import Speech, by_talk, lone_speakers
 from edge.units import Floats, Ints
 from edge.updates.stored import ModelFile
 
@@ -31,7 +31,7 @@ def labelled_turns(
         if is_left_out(name) or (role_list and role_list.split(name) not in splits):
             continue
         if cast := role_list.cast(name, [*by_talk(speech)]) if role_list else poster_roles(speech):
-            found.append((floor_holders(speech), cast))
+            found.append((lone_speakers(speech), cast))
     return found
 
 

@@ -28,7 +28,7 @@ from edge.voice.ib import NO_PRIOR
 
 ORDERS = {Prior.UNIGRAM: 1, Prior.BIGRAM: 2, Prior.TRIGRAM: 3}
 # For a set with no recordings to tune on, and where tuning starts. It suits rendered meetings.
-USUAL_WEIGHTS = Weights(scale=20, insertion_penalty=40)
+USUAL_WEIGHTS = Weights(scale=20, insertion_penalty=60)
 MOVES: Settings = {"insertion_penalty": 20, "scale": 10}
 
 

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +56,7 @@ def bridged(speech: Iterable[Speech]) -> list[Speech]:
 
 
 def floor_holders(speech: Iterable[Speech]) -> list[str]:
-    """Who took the floor, in order. Short remarks and speech inside another's do not take it."""
+    """The box's turns, in order. Short remarks and speech inside another's make none."""
     holders: list[str] = []
     held_until = 0.0
     for start, end, person in bridged(speech):
@@ -64,6 +65,19 @@ def floor_holders(speech: Iterable[Speech]) -> list[str]:
             if holders[-1:] != [person]:
                 holders.append(person)
     return holders
+
+
+def lone_speakers(speech: Iterable[Speech]) -> list[str]:
+    """The role paper's turns (section 3): who speaks, in order, leaving out all overlap."""
+    speech = [*speech]
+    edges = np.unique([each[:2] for each in speech])
+    active = activity(speech, (edges[:-1] + edges[1:]) / 2)
+    names, table = (
+        [*active],
+        np.array([*active.values()], bool).reshape(len(active), len(edges[1:])),
+    )
+    order = np.nonzero(table[:, table.sum(0) == 1].T)[1]
+    return [names[n] for n, _ in groupby(order.tolist())]
 
 
 def backchannels(segments: Iterable[Speech]) -> Iterator[bool]:

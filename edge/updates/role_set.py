@@ -12,7 +12,7 @@ from edge.errors import InputError
 from edge.methods import Prior
 from edge.turns.casting import cast
 from edge.turns.prior import RolePrior, Weights
-from edge.turns.speech import Speech, floor_holders
+from edge.turns.speech import Speech, lone_speakers
 from edge.updates.stored import ModelFile, load_graph, read_manifest, shipped
 
 MANIFEST_NAME = "roles.json"
@@ -57,7 +57,7 @@ class RoleSet:
     ) -> dict[str, str | None]:
         """Each person's role: the `given` one (Case 1 of the paper), or else by Eq. 8 (Case 2)."""
         people = [*given]
-        turns = [people.index(name) for name in floor_holders(speech)]
+        turns = [people.index(name) for name in lone_speakers(speech)]
         fixed = [self.index(role) if role else None for role in given.values()]
         bigram = self.priors[Prior.BIGRAM].log_chances[-1, :, :, 0]
         found = cast(turns, fixed, bigram, np.isin(self.roles, self.single))

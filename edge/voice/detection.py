@@ -11,8 +11,8 @@ SMOOTHING_FRAMES = 9
 FLOOR_FRAMES = 30 * FRAME_RATE
 # Speech is this share of the way from the floor to the loudest level near it, and clear of hiss.
 RISE_SHARE, LEAST_RISE_DECIBELS = 0.12, 3.0
-# Digital silence is no measure of the room's noise.
-WIDEST_RANGE_DECIBELS = 50.0
+MUTED_DECIBELS = -55.0
+GATED_SHARE, GATED_RANGE_DECIBELS = 0.1, 40.0
 LONGEST_PAUSE_FRAMES, SHORTEST_SPEECH_FRAMES = 41, 17
 
 
@@ -22,8 +22,16 @@ def detect_speech(decibels: Floats) -> Bools:
     level = ndimage.uniform_filter1d(decibels, SMOOTHING_FRAMES)
     loudest = ndimage.maximum_filter1d(level, FLOOR_FRAMES)
     lulls = ndimage.maximum_filter1d(level, SHORTEST_SPEECH_FRAMES)
-    lulls = np.where(lulls > loudest - WIDEST_RANGE_DECIBELS, lulls, np.inf)
-    floor = np.minimum(ndimage.minimum_filter1d(lulls, FLOOR_FRAMES), loudest)
+    # Next to digital silence the level says nothing of the room's noise.
+    muted = ndimage.maximum_filter1d(
+        decibels < MUTED_DECIBELS, SHORTEST_SPEECH_FRAMES + SMOOTHING_FRAMES
+    )
+    floor = np.minimum(
+        ndimage.minimum_filter1d(np.where(muted, np.inf, lulls), FLOOR_FRAMES), loudest
+    )
+    # But where a noise gate mutes every pause, the quietest of what is left is speech too.
+    gated = ndimage.uniform_filter1d(muted.astype(float), FLOOR_FRAMES) > GATED_SHARE
+    floor = np.where(gated, np.maximum(loudest - GATED_RANGE_DECIBELS, MUTED_DECIBELS), floor)
     loud = level > floor + np.maximum(RISE_SHARE * (loudest - floor), LEAST_RISE_DECIBELS)
     bridged = ndimage.grey_closing(loud, LONGEST_PAUSE_FRAMES, mode="nearest")
     return np.asarray(ndimage.grey_opening(bridged, SHORTEST_SPEECH_FRAMES, mode="constant"))

@@ -27,6 +27,7 @@ SPEAKER_COMPONENTS = 16
 SHORTEST_TURN_STEPS = 10
 REALIGNMENTS = 2
 NO_PRIOR = Weights(scale=0, insertion_penalty=60)
+EDGE_STEPS = 3
 SCORE_STEPS = 11
 
 
@@ -68,10 +69,18 @@ class Clusters:
         shape = len(self.speech), self.emissions.shape[1]
         speaking, chances = np.zeros(shape, bool), np.zeros(shape, np.float32)
         if self.speech.any():
-            speaking[self.speech] = labels[:, None] == np.arange(shape[1])
+            speaking[self.speech] = self._snapped(labels)[:, None] == np.arange(shape[1])
             around = ndimage.uniform_filter1d(self.emissions, SCORE_STEPS, axis=0)
             chances[self.speech] = special.softmax(around, axis=1)
         return Activity(speaking, chances)
+
+    def _snapped(self, labels: Ints) -> Ints:
+        """The first and last sounds around a pause belong to whoever speaks next to them."""
+        steps, labels = np.flatnonzero(self.speech), labels.copy()
+        for run in np.split(labels, np.flatnonzero(np.diff(steps) > 1) + 1):
+            edge = min(EDGE_STEPS, (len(run) - 1) // 2)
+            run[:edge], run[len(run) - edge :] = run[edge], run[-edge - 1]
+        return labels
 
 
 def cluster(features: Floats, speakers: int | None) -> Ints:

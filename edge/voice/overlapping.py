@@ -6,17 +6,20 @@ the model's view beside each speaker's own mixture.
 """
 
 import numpy as np
+from scipy import ndimage
 
 from edge.inference import Model
 from edge.turns.prior import Weights
 from edge.units import RATE, Bools, Floats, Ints
 from edge.voice import ib
 from edge.voice.activity import Activity
-from edge.voice.mfcc import STEP_FRAMES, STEP_RATE, frames_of, spoken
+from edge.voice.detection import detect_speech
+from edge.voice.mfcc import FRAME_RATE, STEP_FRAMES, STEP_RATE, frames_of, spoken
 from edge.voice.mixtures import Mixture
 from edge.voice.segmentation import Windows
 
 SHORTEST_SECONDS = 0.2
+LIVELY_WITHIN_FRAMES = 20 * FRAME_RATE
 # The expected number of talkers at which there is one, and at which there are two.
 TALKER_THRESHOLDS = np.array([0.4, 1.35])
 # To begin with, there are this many clusters for the square root of each second of speech.
@@ -41,11 +44,13 @@ def tell_apart(model: Model, samples: Floats, speakers: int | None) -> Activity:
     """`samples` have unit power. With `speakers`, it finds at most that many."""
     if len(samples) < SHORTEST_SECONDS * RATE:
         return Activity.silent()
-    windows = Windows(model, samples)
-    talkers = (windows.talkers[:, None] > TALKER_THRESHOLDS).sum(1)
+    windows, frames = Windows(model, samples), frames_of(samples)
+    # The model evens out each window's level, and can then take steady hiss for a voice.
+    lively = ndimage.maximum_filter1d(detect_speech(frames.decibels), LIVELY_WITHIN_FRAMES)
+    talkers = (windows.talkers[:, None] > TALKER_THRESHOLDS).sum(1) * lively[::STEP_FRAMES]
     if not talkers.any():
         return Activity.silent()
-    search = _Search(windows, talkers > 0, spoken(frames_of(samples), talkers > 0))
+    search = _Search(windows, talkers > 0, spoken(frames, talkers > 0))
     labels = search.split(speakers or 0)
     for _ in range(ROUNDS):
         labels = search.realign(search.merge(labels, speakers))

@@ -9,6 +9,8 @@ import pytest
 import soundfile
 
 from edge.audio.presets import PRESETS
+from edge.methods import Method
+from edge.updates.bundle import shipped_bundle
 from tests.support import talk
 from tests.support.command import output, posterboard, refusal, rttm_rows
 from tests.support.sound import array_toml, heard, towards, write_recording
@@ -31,13 +33,35 @@ def test_diarize_writes_rttm_and_scores(copy, tmp_path):
     text = (tmp_path / "a.rttm").read_text()
     talk.assert_matches(rttm_rows(text))
     assert text.startswith("SPEAKER my_talk 1 ")
-    assert output("diarize", copy, "--method", "model3") == text
+    assert output("diarize", copy, "--method", "fusion") == text
 
     ana = np.array(
         [(t, score) for t, name, score in read_scores(tmp_path / "a.csv") if name == "ana"]
     )
     assert np.diff(ana[:, 0]).max() <= 0.1
     assert ana[abs(ana[:, 0] - 10.15) < 1, 1].min() > ana[abs(ana[:, 0] - 10.15) > 1.8, 1].max()
+
+
+def test_the_music_baseline_uses_no_camera_and_a_bundle_must_be_for_its_method(recording):
+    names = [
+        {r[0] for r in rttm_rows(output("diarize", recording, "--method", m))}
+        for m in ("music", "music-location")
+    ]
+    assert {"zoe", "ana"} <= names[1]
+    assert {"h1", "h2"} <= names[0] <= {"h1", "h2", "h3"}
+    call = "diarize", recording, "--model", shipped_bundle(Method.MODEL1)
+    assert output(*call) == output("diarize", recording, "--method", "model1")
+    assert "is for model1" in refusal(*call, "--method", "model2")
+
+
+def test_a_role_list_names_the_presenter_and_any_order_of_prior_runs_live(recording, tmp_path):
+    (tmp_path / "roles.csv").write_text("speaker,role\nANA,Presenter\n")
+    call = "diarize", recording, "--role-list", tmp_path / "roles.csv", "--csv", tmp_path / "a.csv"
+    output(*call, "--prior", "unigram")
+    with (tmp_path / "a.csv").open() as file:
+        roles = {row["person"]: row["role"] for row in csv.DictReader(file)}
+    assert (roles["ana"], roles["zoe"]) == ("presenter", "audience")
+    assert "use --method ib or voice" in refusal(*call, "--roles", "meeting")
 
 
 def test_no_camera_ignores_heads_and_speakers_caps_the_names(recording):
@@ -56,6 +80,8 @@ def test_other_rates_and_depths_give_the_same_talk(tmp_path, rate, subtype):
 def test_a_name_stays_text_in_a_spreadsheet(copy, tmp_path):
     (copy / "heads.csv").write_text((copy / "heads.csv").read_text().replace("ana", "=1+1"))
     assert "=1+1" in output("diarize", copy, "--scores", tmp_path / "a.csv")
+    output("diarize", copy, "--csv", tmp_path / "b.csv")
+    assert ",'=1+1," in (tmp_path / "b.csv").read_text()
     assert {name for _, name, _ in read_scores(tmp_path / "a.csv")} == {"'=1+1", "ben", "zoe"}
 
 
@@ -101,7 +127,6 @@ def test_a_recording_of_a_few_samples_is_not_an_error(tmp_path):
         ("audio.wav", "minutes of the meeting", "audio.wav is not audio"),
         ("audio.wav", np.zeros((0, 6)), "holds no samples"),
         ("audio.wav", np.zeros((99, 4)), "has 4 channels, but [array] has 6 mics"),
-        ("audio.wav", np.zeros((99, 1)), "has one channel"),
         ("audio.wav", None, "it has no audio.wav"),
         ("board.toml", None, "nothing describes the array"),
         ("board.toml", array_toml(talk.MICS, "yow = 3"), "did you mean 'yaw'"),

@@ -30,7 +30,7 @@ def read(tmp_path):
         (PAIR + "position = [0, 80, 1950]", "position: 80 looks like millimetres"),
         ("[poster]\nwidth = 1200", "millimetres"),
         ("[array]\nmics = [[0.1, 0], [0, 0]]", r"each mic as \[x, y, z\]"),
-        ("[array]\nmics = [[0.1, 0, 0]]", "2 to 32 mics"),
+        ("[array]\nmics = [[0.1, 0, 0]]", "needs an array of two or more"),
         ("[array]\nmics = [[0.1, 0, 0], [0, 0, 0], [0.1, 0, 0]]", "mics 0 and 2 are in the same"),
         ("[array]\nmics = [[nan, 0, 0], [0, 0, 0]]", "finite"),
         (PAIR + "roll = 90", "vertical line"),

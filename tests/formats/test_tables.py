@@ -2,7 +2,6 @@ import pytest
 
 from edge.errors import InputError
 from edge.formats.heads import open_heads
-from edge.formats.rttm import Speech, read_rttm
 from edge.formats.text import writing
 from edge.vision.heads import Head
 
@@ -27,6 +26,7 @@ def heads(folder, text, encoding="utf-8"):
         CLEAN.replace(",", ", "),
         "Board 12\n\n" + HEADER.upper() + ROWS[0] + ",,,,,,\n\n" + ROWS[1],
         HEADER + ROWS[1] + HEADER + ROWS[0],
+        CLEAN.upper().replace("ZOÉ", "Zoé").replace("ANA B", "Ana B"),
         "note," + CLEAN.replace("\n0", "\nseen,0"),
         CLEAN.replace("é", "e\N{COMBINING ACUTE ACCENT}"),
     ],
@@ -56,20 +56,13 @@ def test_bad_heads_name_the_line(tmp_path, text, message):
         heads(tmp_path, text)
 
 
+def test_a_name_in_another_letter_case_is_the_same_person(tmp_path):
+    assert {head.person for head in heads(tmp_path, CLEAN.replace("Ana B", "ZOÉ"))} == {"Zoé"}
+
+
 def test_another_encoding_is_refused_and_not_guessed(tmp_path):
     with pytest.raises(InputError, match="save it as UTF-8"):
         heads(tmp_path, CLEAN, "cp1252")
-
-
-def test_rttm_is_sorted_and_a_bad_line_is_named(tmp_path):
-    path = tmp_path / "reference.rttm"
-    lines = ";; note\r\nspeaker a 1 2,5 1 <NA> <NA> B <NA>\r\n\r\n"
-    lines += "SPEAKER a 1 0 2 <NA> <NA> A <NA> <NA>\r\n"
-    path.write_text(lines)
-    assert read_rttm(path) == [Speech(0, 2, "A"), Speech(2.5, 3.5, "B")]
-    path.write_text(lines + "SPEAKER a 1 4 -1 <NA> <NA> A <NA> <NA>")
-    with pytest.raises(InputError, match=r"line 5: .*negative"):
-        read_rttm(path)
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):

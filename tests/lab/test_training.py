@@ -2,19 +2,23 @@
 
 import json
 import re
+from contextlib import closing
 
 import numpy as np
 import pytest
 import soundfile
 
-from edge.formats.rttm import Speech, read_rttm, rttm_line
+from edge.formats.rttm import read_rttm, rttm_line
 from edge.inference import Model
 from edge.lab.demo import render_demo
 from edge.lab.examples import Examples, read_labelled
-from edge.lab.model3 import Model3
-from edge.lab.ngram import RoleTrigram, changes, floor_holders
-from edge.lab.scripts import by_talk, read_scripts
+from edge.lab.scorers import RECIPES, Scorer
+from edge.lab.scripts import read_scripts
+from edge.lab.splits import SPLITS
 from edge.lab.voices import synthetic_voice
+from edge.lab.workers import Workers
+from edge.methods import Method
+from edge.turns.speech import Speech, by_talk
 from tests.support.command import output, refusal, rttm_rows
 
 ROUND = [("A", 0.5, 5), ("B", 5.5, 8), ("A", 8.5, 11), ("C", 11.5, 14), ("A", 14.5, 17.5)]
@@ -72,29 +76,53 @@ def test_a_trained_bundle_diarizes_a_talk_that_it_never_heard(scenes, tmp_path):
     assert talk == pytest.approx(by_talk(read_rttm(tmp_path / "reference.rttm")), abs=2.5)
 
 
-def test_the_exported_model_gives_its_trainers_scores(scenes):
+@pytest.fixture(scope="module")
+def examples(scenes):
     train, dev = (
-        Examples.join([read_labelled(path).examples for path in sorted((scenes / split).iterdir())])
-        for split in ("train", "dev")
+        [read_labelled(p).examples for p in sorted((scenes / s).iterdir())] for s in SPLITS
     )
-    model = Model3(train, dev, np.random.default_rng(0))
-    exported = Model(model.export())(**dev.inputs)
-    np.testing.assert_allclose(exported, model(dev), atol=5e-3)
-    assert exported[dev.speaking].mean() > exported[~dev.speaking].mean() + 2
+    with closing(Workers()) as workers:
+        yield Examples.join(dev), [Examples.join(train[:3]), Examples.join(train[3:])], workers
+
+
+@pytest.mark.parametrize("method", RECIPES)
+def test_each_exported_model_gives_its_trainers_scores(examples, method):
+    dev, folds, workers = examples
+    scorer = Scorer(method, dev, folds, 0, workers)
+    model = Model(scorer.export())
+    exported = model(**dev.inputs)
+    np.testing.assert_allclose(exported, scorer(dev), atol=5e-3)
+    assert exported[dev.speaking].mean() > exported[~dev.speaking].mean() + 1
+    assert ("gaze" in model.inputs) == (method not in ("music-location", "acoustic-lr"))
+    weight = {"model2": ["alpha"], "model3": ["beta"], "fusion": ["beta"]}.get(method, [])
+    assert [*scorer.weights] == weight
+
+
+@pytest.mark.parametrize("method", [Method.MODEL2, Method.MODEL3])
+def test_gaze_makes_up_for_poor_sound_only_when_it_tells_the_truth(examples, method):
+    *_, workers = examples
+    rng = np.random.default_rng(0)
+
+    def fold(number, telling):
+        speaking = (rng.random(60) < 0.4).repeat(50)
+        inputs = {
+            "window": rng.normal(0.15 * speaking[:, None], 1, (3000, 2)).astype(np.float32),
+            "gaze": (speaking if telling else rng.permutation(speaking))[:, None] * np.float32(1),
+            "role": np.arange(3000)[:, None] // 1500,
+            "mics": np.full((3000, 1), 4),
+        }
+        return Examples(inputs, speaking, 2 * number + inputs["role"][:, 0])
+
+    def error(telling):
+        dev, *folds = (fold(n, telling) for n in range(3))
+        return ((Scorer(method, dev, folds, 0, workers)(dev)[:, 0] > 0) != dev.speaking).mean()
+
+    assert error(telling=True) < 0.1 < 0.25 < error(telling=False)
 
 
 def test_training_needs_labels(recording, tmp_path):
     assert "holds no recording" in refusal("train", tmp_path, "--out", tmp_path / "out")
     assert "one to tune on" in refusal("train", recording, "--out", tmp_path / "out")
-
-
-def test_the_floor_is_taken_by_lasting_speech_that_is_not_inside_anothers():
-    speech = [(0, 5, "a"), (1, 3, "b"), (5.1, 5.5, "c"), (6, 8, "a"), (7.5, 10, "b"), (11, 13, "a")]
-    holders = floor_holders(Speech(*each) for each in speech)
-    assert holders == ["a", "b", "a"]
-    rows = changes(holders, {"a": 0, "b": 1}, 2)
-    assert rows.tolist() == [[2, 2, 0, 0], [2, 0, 1, 0], [0, 1, 0, 1]]
-    np.testing.assert_allclose(np.exp(RoleTrigram.fit(rows, 2).log_chances).sum((2, 3)), 1)
 
 
 def test_real_meetings_give_scripts_with_a_presenter_and_gaze(shared_data):

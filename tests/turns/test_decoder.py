@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge.inference import Model
-from edge.lab.ngram import RoleTrigram, changes
+from edge.lab.ngram import RoleNgram, changes
 from edge.turns.decoder import Decoder, DecoderSettings
 from edge.turns.prior import RolePrior
 
@@ -17,8 +17,8 @@ SETTINGS = DecoderSettings(
 
 
 def prior_from(holders):
-    rows = changes(holders, dict(zip(PEOPLE, ROLES, strict=True)), 2)
-    return RolePrior(Model(RoleTrigram.fit(rows, 2).export()), 2)
+    rows = changes([(holders, dict(zip(PEOPLE, ROLES, strict=True)))], 2)
+    return RolePrior(Model(RoleNgram.fit(rows, 2).export()), 2)
 
 
 FOLLOW_UPS = prior_from(["host", "ana"] * 40)

@@ -4,12 +4,12 @@ import shutil
 import pytest
 
 from edge.errors import InputError
-from edge.updates.bundle import default_folder, load_bundle
+from edge.updates.bundle import load_bundle, shipped_bundle
 
 
 @pytest.fixture
 def copy(tmp_path):
-    return shutil.copytree(default_folder(), tmp_path / "bundle")
+    return shutil.copytree(shipped_bundle(), tmp_path / "bundle")
 
 
 def test_the_shipped_bundle_credits_its_data(bundle):

@@ -8,16 +8,16 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 
-from edge.vision.face_models import FOLDER_VARIABLE, PINS
-from tests.support.command import output, refusal
+from edge.updates.downloads import FACE, VOICE
+from tests.support.command import output, posterboard, refusal
 from tests.support.pictures import write_video
 
-NAMES = [pin.name for pin in PINS]
+NAMES = [pin.name for pin in FACE.pins]
 
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path / "my models"))
+    monkeypatch.setenv(FACE.variable, str(tmp_path / "my models"))
     return tmp_path / "my models"
 
 
@@ -36,7 +36,7 @@ def test_they_are_fetched_once_for_every_user_and_mended_if_damaged(images, fold
     (root, url), still = mirror, next(images.glob("img/*.jpg"))
     for name in NAMES:
         shutil.copy(images.with_name("face-models") / name, root)
-    assert output("models", "fetch", "--mirror", url).splitlines() == [
+    assert output("models", "fetch", "face", "--mirror", url).splitlines() == [
         str(folder / n) for n in NAMES
     ]
     assert {file.stat().st_mode & 0o777 for file in folder.iterdir()} == {0o644}
@@ -44,17 +44,27 @@ def test_they_are_fetched_once_for_every_user_and_mended_if_damaged(images, fold
     (root / NAMES[0]).unlink()
     (folder / NAMES[1]).write_bytes(b"cut")
     assert f"{NAMES[1]} is damaged" in refusal("heads", still)
-    output("models", "fetch", "--mirror", url)
+    output("models", "fetch", "face", "--mirror", url)
     assert len(output("heads", still).splitlines()) == 2
 
 
 def test_a_download_that_is_missing_or_has_another_hash_is_not_kept(folder, mirror):
     root, url = mirror
-    assert "404" in refusal("models", "fetch", "--mirror", url)
+    assert "404" in refusal("models", "fetch", "face", "--mirror", url)
     (root / NAMES[0]).write_text("<html>Accept the venue's terms</html>")
-    line = refusal("models", "fetch", "--mirror", url)
+    line = refusal("models", "fetch", "face", "--mirror", url)
     assert all(part in line for part in ("does not match", *NAMES, str(folder)))
     assert list(folder.iterdir()) == []
+
+
+def test_one_model_that_cannot_be_had_does_not_keep_the_other_away(folder, mirror, voice_model):
+    root, url = mirror
+    shutil.copy(voice_model, root)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(VOICE.variable, str(folder))
+        result = posterboard("models", "fetch", "--mirror", url)
+    assert (result.returncode, result.stdout) == (2, f"{folder / voice_model.name}\n")
+    assert NAMES[0] in result.stderr
 
 
 def test_without_them_the_message_says_which_two_files_to_put_where(folder, recording, tmp_path):
