@@ -20,7 +20,7 @@ define apt
 		$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $$missing; fi; fi
 endef
 
-.PHONY: demo install test lint bench bench-camera model paper-models roles papers pose system-packages
+.PHONY: demo install test lint bench bench-voice bench-camera model paper-models roles papers pose system-packages
 
 demo: .venv/demo.ready
 	$(BIN)/posterboard demo
@@ -41,6 +41,12 @@ bench: install
 	$(BIN)/python -m tests.benchmarks.pipeline
 	$(BIN)/python -m tests.benchmarks.directions $(DATA)
 
+bench-voice: install | $(MEETINGS)
+	$(BIN)/posterboard models fetch voice
+	$(BIN)/posterboard evaluate $(DATA)/ami-clips --method voice --method ib
+	$(BIN)/posterboard evaluate $(MEETINGS)/test --method voice --method ib
+	$(BIN)/python -m tests.benchmarks.voice $(MEETINGS)/test
+
 bench-camera pose: export POSTERBOARD_FACE_MODELS ?= $(DATA)/face-models
 
 bench-camera: install
@@ -55,7 +61,7 @@ pose: install
 	$(BIN)/python -m edge.lab.pose $(DATA)/pointing04
 
 model: install | $(SCENES)
-	$(BIN)/posterboard train $(SCENES) --out models/default --credit "$(CREDIT)"
+	$(BIN)/posterboard train $(SCENES) --out models/default --seed 3 --credit "$(CREDIT)"
 
 paper-models: install | $(SCENES)
 	$(BIN)/posterboard train $(SCENES) --out models/papers --credit "$(CREDIT)" \
