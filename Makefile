@@ -79,6 +79,7 @@ roles: install | $(SCENES) $(MEETINGS)
 papers: install | $(MEETINGS) $(YARDSTICK)
 	$(BIN)/posterboard evaluate --paper gaze $(YARDSTICK)/*quiet* --voices $(DATA)/voices/train \
 		--plots build/papers --json build/papers/gaze.json
+	$(BIN)/posterboard evaluate --method model3 $(YARDSTICK)/line19*
 	$(BIN)/posterboard evaluate --paper roles $(MEETINGS)/test --labels $(DATA)/ami/rttm \
 		--role-list $(DATA)/ami/roles.csv --plots build/papers --json build/papers/roles.json
 

@@ -35,6 +35,8 @@ ROLES_NAME = "roles.csv"
 MANIFEST_NAME = "recording.json"
 # A folder with no manifest is of the first format.
 FORMAT_VERSION = 1
+# How much is read at a time, where nobody waits for the result.
+BLOCK_SECONDS = 1.024
 
 Feed = Generator[tuple[Floats, list[Head]], None, None]
 

@@ -1,6 +1,7 @@
 """The command that measures. It needs the lab extra."""
 
 import json
+import math
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
@@ -67,6 +68,10 @@ def evaluate(
     with needing("lab"):
         from edge.lab.evaluation import role_paper, runs, tables
 
+    if math.isnan(collar):
+        raise InputError("--collar is not a number; give seconds, such as 0.25")
+    if not (noise or paper):
+        _refuse("no --noise", {"voices": voices})
     running: dict[str, object] = {"method": method, "noise": noise, "voices": voices}
     running |= {"no-camera": no_camera}
     running |= {"speakers": speakers, "prior": prior, "config": config, "model": model}

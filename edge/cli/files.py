@@ -18,11 +18,10 @@ from edge.cli.options import (
     RoleSetName,
     Speakers,
 )
+from edge.errors import InputError
 from edge.methods import Method
 
 log = logging.getLogger(__name__)
-
-BLOCK_SECONDS = 1.024
 
 
 def diarize(
@@ -62,7 +61,7 @@ def diarize(
     from edge.diarize.request import Request
     from edge.events import Scores
     from edge.formats.board import read_config
-    from edge.formats.elan import write_elan
+    from edge.formats.elan import refuse_losing_edits, write_elan
     from edge.formats.labels import read_speech
     from edge.formats.results import ScoresWriter, write_csv, write_jsonl, write_rttm
     from edge.formats.roles import read_role_list
@@ -82,6 +81,12 @@ def diarize(
     recording = request.open(path)
     outputs = rttm, scores, jsonl, csv, elan
     refuse_overwriting(outputs, [*recording.files(), config, role_list, known])
+    if elan:
+        refuse_losing_edits(elan)
+    if known and not request.known:
+        raise InputError(f"{known} has no speech in it; give some of each person's")
+    if roles and not (jsonl or csv):
+        log.warning("only --csv and --jsonl show the roles")
     with ExitStack() as stack:
         files = {each: stack.enter_context(writing(each)) for each in outputs if each}
         table = ScoresWriter(files[scores]) if scores else None
@@ -109,7 +114,7 @@ def locate(
 ) -> None:
     """Print the azimuths of the talkers in a recording."""
     from edge.formats.board import read_config
-    from edge.recording import open_recording
+    from edge.recording import BLOCK_SECONDS, open_recording
     from edge.spatial.frames import frame_directions
     from edge.spatial.front import FrontEnd
     from edge.spatial.onsets import WIDE_BINS

@@ -8,7 +8,7 @@ from edge.recording import Recording
 
 
 def diarize(recording: Recording, request: Request) -> Iterator[Result]:
-    """Scores as they come, and segments and looks in order of time within each conversation."""
+    """Scores in order of time, and likewise segments and looks, all under their final names."""
     if request.method_for(recording).needs_array:
         from edge.diarize.streaming import by_direction
 

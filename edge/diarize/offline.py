@@ -13,7 +13,7 @@ from edge.formats.results import Result, Utterance
 from edge.inference import Model
 from edge.methods import Method, Prior
 from edge.recording import Recording
-from edge.turns.speech import backchannels
+from edge.turns.speech import backchannels, by_talk
 from edge.updates.downloads import VOICE
 from edge.updates.role_set import RoleSet, load_role_set
 from edge.voice.activity import Activity
@@ -38,6 +38,12 @@ def by_voice(recording: Recording, request: Request) -> Iterator[Result]:
     def cast(found: Activity) -> tuple[list[str], dict[str, str | None]]:
         names, listed = found.names(request.known), request.role_list
         given = {name: listed.role(recording.name, name) if listed else None for name in names}
+        if unheard := [name for name in by_talk(request.known) if name not in names]:
+            log.warning("no voice of their own speaks where --known has %s", ", ".join(unheard))
+        if listed and (missing := [name for name, role in given.items() if not role]):
+            log.warning(
+                "%s gives no role to %s in %s", listed.path, ", ".join(missing), recording.name
+            )
         if role_set:
             given = role_set.complete(found.speech(names), given)
         return names, given

@@ -1,25 +1,26 @@
 """A recording through the same pipeline that the box runs."""
 
 import logging
-from collections.abc import Iterable, Iterator
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 
 from edge.diarize.request import Request
 from edge.errors import InputError
-from edge.events import ROLES, Conversation, Event, Look, Scores, Segment
+from edge.events import ROLES, Conversation, Event, Look, People, Scores, Segment
 from edge.formats.results import Glance, Result, Utterance
 from edge.methods import Method
 from edge.pipeline import Pipeline
-from edge.recording import Recording
+from edge.recording import BLOCK_SECONDS, Recording
+from edge.turns.conversations import CUT_ANYWHERE_SECONDS
 from edge.turns.roles import Roles
 from edge.updates.bundle import Bundle, load_bundle, shipped_bundle
 from edge.updates.role_set import load_role_set
 from edge.vision.face_models import find_face_models
 
 log = logging.getLogger(__name__)
-
-BLOCK_SECONDS = 1.024
 
 
 def by_direction(recording: Recording, request: Request) -> Iterator[Result]:
@@ -68,15 +69,29 @@ def _roles(recording: Recording, request: Request) -> Roles:
 def _results(events: Iterable[Event]) -> Iterator[Result]:
     """Names and roles are final only when their conversation closes."""
     waiting: list[Segment | Look] = []
+    # Only someone who has no place yet can be renamed, so scores wait only for them.
+    scores: deque[Scores] = deque()
+    unplaced: set[str] = set()
     for event in events:
         match event:
             case Scores():
-                yield event
+                scores.append(event)
+            case People():
+                unplaced |= {each.person for each in event.people if each.position is None}
+                kept = CUT_ANYWHERE_SECONDS if unplaced else -math.inf
+                while scores and scores[0].time < event.time - kept:
+                    yield scores.popleft()
             case Segment() | Look():
                 waiting.append(event)
             case Conversation():
+                yield from (_renamed(each, event.renamed) for each in scores)
                 yield from sorted((_final(each, event) for each in waiting), key=lambda r: r[:3])
-                waiting.clear()
+                waiting, scores, unplaced = [], deque(), set()
+    yield from scores
+
+
+def _renamed(moment: Scores, names: Mapping[str, str]) -> Scores:
+    return Scores(moment.time, {names.get(name, name): x for name, x in moment.scores.items()})
 
 
 def _final(event: Segment | Look, conversation: Conversation) -> Utterance | Glance:

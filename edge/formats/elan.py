@@ -2,6 +2,7 @@
 
 import logging
 import os
+import zlib
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -72,8 +73,19 @@ def write_elan(file: TextIO, folder: Path, audio: Path, rows: Iterable[Utterance
     for kind in (SPEECH, GAZE):
         SubElement(root, "LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID=kind, TIME_ALIGNABLE="true")
     ElementTree.indent(root)
-    file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
-    file.write(ElementTree.tostring(root, "unicode") + "\n")
+    text = f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
+    file.write(text + _seal(text.encode()))
+
+
+def refuse_losing_edits(path: Path) -> None:
+    """An ELAN file can hold hours of corrections, so only one that nobody has touched may go."""
+    lines = path.read_bytes().splitlines(keepends=True) if path.is_file() else []
+    if lines and lines[-1] != _seal(b"".join(lines[:-1])).encode():
+        raise InputError(f"{path} may hold someone's corrections; remove it, or name another file")
+
+
+def _seal(text: bytes) -> str:
+    return f"<!-- as written by posterboard: {zlib.crc32(text):08x} -->\n"
 
 
 def _apart(spans: list[tuple[int, int, str]]) -> list[tuple[int, int, str]]:

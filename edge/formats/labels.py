@@ -19,10 +19,12 @@ def read_speech(path: Path) -> list[Speech]:
 
 
 def read_labels(path: Path) -> dict[str, list[Speech]]:
-    """A file that may describe several. An ELAN file's one recording has the file's name."""
-    if path.suffix.lower() == ELAN_SUFFIX:
-        return {as_name(path.stem): read_elan(path)}
-    return read_rttms(path)
+    """A file's recordings by name. ELAN's has the file's name, and a reference its folder's."""
+    elan = path.suffix.lower() == ELAN_SUFFIX
+    recordings = {as_name(path.stem): read_elan(path)} if elan else read_rttms(path)
+    if path.stem.lower() == "reference" and len(recordings) == 1:
+        return {as_name(path.resolve().parent.name): recordings.popitem()[1]}
+    return recordings
 
 
 def find_labels(paths: Sequence[Path]) -> dict[str, list[Speech]]:
@@ -34,8 +36,6 @@ def find_labels(paths: Sequence[Path]) -> dict[str, list[Speech]]:
             raise InputError(f"{path} holds no RTTM or ELAN file; give a folder that does")
         for file in files:
             recordings = read_labels(file)
-            if file.stem.lower() == "reference" and len(recordings) == 1:
-                recordings = {as_name(file.resolve().parent.name): recordings.popitem()[1]}
             if twice := recordings.keys() & found.keys():
                 raise InputError(f"{file} describes {min(twice)}, as another file does; keep one")
             found |= recordings

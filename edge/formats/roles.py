@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edge.errors import InputError
-from edge.formats.table import read_table
+from edge.formats.table import as_name, read_table
 
 ANY_MEETING = ""
 
@@ -18,7 +18,7 @@ class RoleList:
     _splits: dict[str, str]
 
     def role(self, meeting: str, speaker: str) -> str | None:
-        own, general = ((each, speaker.casefold()) for each in (meeting.casefold(), ANY_MEETING))
+        own, general = ((each, speaker.casefold()) for each in (_key(meeting), ANY_MEETING))
         return self._roles.get(own) or self._roles.get(general)
 
     def cast(self, meeting: str, speakers: list[str]) -> dict[str, str] | None:
@@ -36,7 +36,11 @@ class RoleList:
 
     def split(self, meeting: str) -> str:
         """Such as train, dev or test. With no splits in the list, every meeting is for training."""
-        return self._splits.get(meeting.casefold(), "") if any(self._splits.values()) else "train"
+        return self._splits.get(_key(meeting), "") if any(self._splits.values()) else "train"
+
+
+def _key(text: str) -> str:
+    return as_name(text).casefold()
 
 
 def read_role_list(path: Path) -> RoleList:
@@ -44,7 +48,7 @@ def read_role_list(path: Path) -> RoleList:
     splits: dict[str, str] = {}
     for row in read_table(path, ("speaker", "role"), optional=("meeting", "split")):
         meeting = row.name("meeting").casefold() if row.cells["meeting"] else ANY_MEETING
-        if split := row.cells["split"].casefold():
+        if split := _key(row.cells["split"]):
             if meeting == ANY_MEETING:
                 raise row.error("a split needs a meeting; name one")
             if splits.setdefault(meeting, split) != split:

@@ -17,7 +17,8 @@ OTHER_TYPES = re.compile(
 # A spreadsheet puts its own separator between the fields.
 FIRST_SEPARATOR = re.compile(rf'\s*"?[\w/-]+"? *([{SEPARATORS}])')
 MAX_FILE_CHARACTERS = 255
-NOT_A_NAME = re.compile(r"<?NA>?|[\d.,]*", re.IGNORECASE)
+# A whole number after a name may be its second word, so it is not taken for a confidence.
+NOT_A_NAME = re.compile(r"<?NA>?|(\d*[.,]\d+)?", re.IGNORECASE)
 
 
 def read_rttms(path: Path) -> dict[str, list[Speech]]:

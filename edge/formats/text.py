@@ -45,7 +45,9 @@ def refuse_overwriting(outputs: Iterable[Path | None], inputs: Iterable[Path | N
     taken = {path.resolve() for path in inputs if path}
     for path in filter(None, outputs):
         if path.resolve() in taken and not path.is_char_device():
-            raise InputError(f"{path} is already an input or an output; name another file")
+            raise InputError(
+                f"{path} is already an input, a reference or an output; name another file"
+            )
         taken.add(path.resolve())
 
 

@@ -1,5 +1,6 @@
 """Trains the role N-grams of `edge.turns.prior` (Eq. 2 and 3 of the role paper)."""
 
+import logging
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,8 @@ from edge.turns.roles import poster_roles
 from edge.turns.speech import Speech, by_talk, lone_speakers
 from edge.units import Floats, Ints
 from edge.updates.stored import ModelFile
+
+log = logging.getLogger(__name__)
 
 # Each order is smoothed with this many imagined turns from the order below.
 BACKOFF_TURNS = 3.0
@@ -28,7 +31,12 @@ def labelled_turns(
     """Who held the floor, and everyone's role, for the meetings that are in one of `splits`."""
     found = []
     for name, speech in meetings.items():
-        if is_left_out(name) or (role_list and role_list.split(name) not in splits):
+        split = role_list.split(name) if role_list else "train"
+        if is_left_out(name):
+            continue
+        if split not in ("train", "dev", "test", ""):
+            log.warning("leaving out %s, as its split %s is not train, dev or test", name, split)
+        if split not in splits:
             continue
         if cast := role_list.cast(name, [*by_talk(speech)]) if role_list else poster_roles(speech):
             found.append((lone_speakers(speech), cast))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,8 +28,9 @@ from edge.updates.stored import store
 from edge.voice.ib import NO_PRIOR
 
 ORDERS = {Prior.UNIGRAM: 1, Prior.BIGRAM: 2, Prior.TRIGRAM: 3}
-# For a set with no recordings to tune on, and where tuning starts. It suits rendered meetings.
+# For a set with no recordings to tune on. It suits rendered meetings.
 USUAL_WEIGHTS = Weights(scale=20, insertion_penalty=60)
+SCALES, PENALTIES = (15, 45), (20, 60, 180)
 MOVES: Settings = {"insertion_penalty": 20, "scale": 10}
 
 
@@ -57,16 +59,7 @@ def train_roles(
             partial(Meeting.read, role_list), recordings, "Clustering" if tune_on else None
         )
         for prior in weights if meetings else ():
-
-            def error(values: Settings, prior: Prior = prior) -> float:
-                work = partial(_errors, priors, prior, Weights(**values))
-                return speaker_error(workers.map(work, meetings))
-
-            moves = {k: v for k, v in MOVES.items() if k != "scale" or prior is not Prior.NONE}
-            best, least = descend(
-                f"Tuning {prior}", error, weights[prior]._asdict(), moves, ["insertion_penalty"]
-            )
-            weights[prior], errors[prior] = Weights(**best), round(least, 4)
+            weights[prior], errors[prior] = _tuned(priors, prior, meetings, workers)
     manifest = RoleManifest(
         roles=priors.roles,
         single=priors.single,
@@ -83,6 +76,21 @@ def train_roles(
     store(out / MANIFEST_NAME, manifest, graphs)
     load_role_set(str(out.absolute()))
     return manifest
+
+
+def _tuned(
+    priors: _Priors, prior: Prior, meetings: list[Meeting], workers: Workers
+) -> tuple[Weights, float]:
+    def error(values: Settings) -> float:
+        work = partial(_errors, priors, prior, Weights(**values))
+        return speaker_error(workers.map(work, meetings))
+
+    # The error has wide flat stretches, on which small moves alone would stall.
+    scales = SCALES if prior is not Prior.NONE else (0,)
+    start = min((Weights(*each)._asdict() for each in product(scales, PENALTIES)), key=error)
+    moves = {name: move for name, move in MOVES.items() if start[name]}
+    best, least = descend(f"Tuning {prior}", error, start, moves)
+    return Weights(**best), round(least, 4)
 
 
 def _errors(priors: _Priors, prior: Prior, weights: Weights, meeting: Meeting) -> dict[str, float]:

@@ -48,7 +48,7 @@ class RoleSet:
         if role.casefold() not in (folded := [each.casefold() for each in self.roles]):
             raise InputError(
                 f"{role} is not one of the roles {self.name} ({', '.join(self.roles)}); "
-                "correct the role list, or choose other --roles"
+                "choose other --roles, or give the right ones in a role list"
             )
         return folded.index(role.casefold())
 

@@ -23,6 +23,8 @@ CONTEXT_CHUNKS = 5
 RELEVANCE_COMPONENTS = 256
 LEAST_NMI = 0.22
 MOST_SPEAKERS = 12
+# In a few seconds of speech, every word keeps the NMI high.
+LEAST_CHUNKS_FOR_A_SPEAKER = 24
 SPEAKER_COMPONENTS = 16
 SHORTEST_TURN_STEPS = 10
 REALIGNMENTS = 2
@@ -90,7 +92,8 @@ def cluster(features: Floats, speakers: int | None) -> Ints:
     mixture = Mixture.fit(features, RELEVANCE_COMPONENTS)
     counts = np.array([mixture.explain(chunk)[0].sum(0) for chunk in chunks])
     counts = ndimage.uniform_filter1d(counts, CONTEXT_CHUNKS, axis=0).clip(min=0)
-    first, *fewer = partitions(counts, speakers or MOST_SPEAKERS)
+    most = min(len(chunks) // LEAST_CHUNKS_FOR_A_SPEAKER + 1, MOST_SPEAKERS)
+    first, *fewer = partitions(counts, speakers or most)
     enough = [] if speakers else [each for each in fewer if each.nmi >= LEAST_NMI]
     return [first, *enough][-1].labels.repeat(CHUNK_STEPS)[: len(features) // STEP_FRAMES]
 

@@ -33,6 +33,8 @@ CHANGES = Weights(scale=0, insertion_penalty=4)
 # The log-odds that two clusters are one speaker: a logistic regression, fitted to rendered
 # development meetings, on the model's agreement, their likeness, and the smaller one's log seconds.
 AGREEMENT_WEIGHT, LIKENESS_WEIGHT, SIZE_WEIGHT, OFFSET = 2.5, 3.6, -0.6, -3.5
+# It takes this much to merge clusters when there are no more of them than were asked for.
+SURE_ODDS = 1.5
 # Clusters that share no window are taken to agree this much.
 USUAL_AGREEMENT = 0.7
 LIKENESS_COMPONENTS = 16
@@ -90,7 +92,7 @@ class _Search:
         return _renumbered(ib.best_path(emissions, ib.NO_PRIOR, SHORTEST_TURN_STEPS))
 
     def merge(self, labels: Ints, speakers: int | None) -> Ints:
-        while labels.max() >= (speakers or 1):
+        while labels.max():
             guess = self.guess(labels)
             agreeing, evidence = self._windows.agreement(guess)
             seconds = guess.sum(0) / STEP_RATE
@@ -101,7 +103,7 @@ class _Search:
                 + OFFSET
             )
             np.fill_diagonal(odds, -np.inf)
-            if not speakers and odds.max() < 0:
+            if odds.max() < (SURE_ODDS if speakers else 0) and len(odds) <= (speakers or len(odds)):
                 break
             kept, gone = divmod(int(odds.argmax()), len(odds))
             labels = _renumbered(np.where(labels == gone, kept, labels))

@@ -6,10 +6,9 @@ import numpy as np
 
 from edge.audio.intake import Intake
 from edge.errors import InputError
-from edge.recording import Recording
+from edge.recording import BLOCK_SECONDS, Recording
 from edge.units import RATE, Floats
 
-BLOCK_SECONDS = 4.0
 CHUNK_HOPS = 256
 # The sound alone takes 230 MB for each hour.
 LONGEST_HOURS = 12
@@ -20,15 +19,7 @@ def one_channel(recording: Recording) -> Floats:
     audio = recording.audio
     if audio.seconds > LONGEST_HOURS * 3600:
         raise InputError(f"{audio.path} is over {LONGEST_HOURS} hours long; split it")
-    chosen = slice(None)
-    if recording.config.array and len(recording.channels) > 1:
-        # A mean would favour one direction. The middle one by level is neither dead nor buzzing.
-        powers = sum(
-            np.nan_to_num(block).var(0, float) for block in recording.blocks(BLOCK_SECONDS)
-        )
-        middle = np.argsort(powers)[len(recording.channels) // 2]
-        chosen = slice(middle, middle + 1)
-
+    chosen = _channels(recording) if len(recording.channels) > 1 else slice(None)
     samples = np.zeros(math.floor(audio.seconds * RATE), np.float32)
     blocks = (block[:, chosen].mean(1, keepdims=True) for block in recording.blocks(BLOCK_SECONDS))
     filled, energy = 0, 0.0
@@ -43,3 +34,18 @@ def one_channel(recording: Recording) -> Floats:
     else:
         samples[:] = 0
     return samples
+
+
+def _channels(recording: Recording) -> slice:
+    with_mean = (np.nan_to_num(np.c_[b, b.mean(1)]) for b in recording.blocks(BLOCK_SECONDS))
+    *powers, of_mean = np.sum([block.var(0, float) for block in with_mean], axis=0)
+    ranked = np.argsort(powers)
+    if recording.config.array:
+        # A mean would favour one direction. The middle one by level is neither dead nor buzzing.
+        one = ranked[len(ranked) // 2]
+    elif of_mean < max(powers) / (2 * len(powers)) ** 2:
+        # Channels that are wired in opposite phase cancel.
+        one = ranked[-1]
+    else:
+        return slice(None)
+    return slice(one, one + 1)

@@ -64,6 +64,16 @@ def test_a_role_list_names_the_presenter_and_any_order_of_prior_runs_live(record
     assert "use --method ib or voice" in refusal(*call, "--roles", "meeting")
 
 
+def test_scores_follow_someone_who_is_heard_before_they_are_seen(tmp_path):
+    heads = [head for head in talk.heads() if head.person != "zoe" or head.time > 5.5]
+    write_recording(tmp_path, talk.MICS, talk.audio(), heads)
+    output("diarize", tmp_path, "--scores", tmp_path / "scores.csv")
+    rows = read_scores(tmp_path / "scores.csv")
+    assert {name for _, name, _ in rows} == {*talk.AZIMUTHS}
+    assert np.mean([score > 0 for t, name, score in rows if name == "zoe" and 2.5 < t < 5]) > 0.9
+    assert [t for t, *_ in rows] == sorted(t for t, *_ in rows)
+
+
 def test_no_camera_ignores_heads_and_speakers_caps_the_names(recording):
     people = [row[0] for row in rttm_rows(output("diarize", recording, "--no-camera"))]
     assert people[0] == people[-1] == "h1" != people[-2]

@@ -10,7 +10,7 @@ from edge.formats.labels import find_labels, read_speech
 from edge.formats.roles import read_role_list
 from edge.turns.speech import Speech
 from tests.support import talk
-from tests.support.command import output, rttm_rows
+from tests.support.command import output, refusal, rttm_rows
 
 LINES = [
     "SPEAKER a 1 0.5 2 <NA> <NA> Zoé <NA> <NA>\n",
@@ -51,6 +51,7 @@ def test_rttm_reads_the_same_however_it_was_saved(tmp_path, text):
         (RTTM.replace("2.5", "0:02"), "line 2: start is '0:02'"),
         (RTTM.replace("2.5", "1798884000"), "line 2: .*too large"),
         (RTTM.replace("Ana_B <NA>", "Ana B"), "line 2: expected SPEAKER"),
+        (RTTM.replace("Ana_B <NA>", "Speaker 2"), "line 2: expected SPEAKER"),
         (RTTM.replace("Ana_B", "<NA>"), "line 2: .*name the speaker"),
         (RTTM.replace(" ", ",").replace("1.25", "1,25"), "line 2: expected SPEAKER"),
         (RTTM + "4 5 Zoé", "line 4: expected SPEAKER"),
@@ -60,6 +61,12 @@ def test_rttm_reads_the_same_however_it_was_saved(tmp_path, text):
 def test_bad_rttm_names_the_line(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         read_speech(saved(tmp_path, "a.rttm", text))
+
+
+def test_a_recordings_name_matches_with_spaces_and_decomposed_accents(tmp_path):
+    roles = read_role_list(saved(tmp_path, "roles.csv", ROLES.replace("\nb,", "\nCafé 1,")))
+    name = "cafe\N{COMBINING ACUTE ACCENT} 1"
+    assert (roles.role(name, "Zoé"), roles.split(name)) == ("UI", "test")
 
 
 def test_a_meeting_that_two_files_describe_is_not_counted_twice(tmp_path):
@@ -144,6 +151,14 @@ def test_an_elan_file_that_another_program_corrected_reads_back(written, tmp_pat
     eaf.to_file(tmp_path / "b.eaf")
     assert read_speech(tmp_path / "b.eaf") == [(0.1, 0.9, "late"), (8.8, 11.5, "Ana_Núñez")]
     assert "leaving out the tiers notes" in caplog.text
+
+
+def test_a_corrected_elan_file_is_never_replaced(meeting, tmp_path):
+    call = "diarize", meeting, "--method", "ib", "--elan", (path := tmp_path / "a.eaf")
+    assert output(*call) == output(*call) == ""
+    path.write_text(corrected := path.read_text().replace('"v1"', '"Ana"'))
+    assert "may hold someone's corrections" in refusal(*call)
+    assert path.read_text() == corrected
 
 
 def test_an_elan_file_from_elsewhere_must_be_clear_about_its_speakers(tmp_path):

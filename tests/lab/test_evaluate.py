@@ -60,6 +60,7 @@ def test_two_files_give_each_part_of_the_error(tmp_path):
         "20.0%",
         "50.0%",
     ]
+    assert "no row for a" in refusal("evaluate", truth, truth, "--scores", tmp_path / "scores.csv")
     forgiven = evaluate(tmp_path, truth, result, "--collar", 1)[1]["results"][0]
     assert (forgiven["missed"], forgiven["false_alarm"]) == (0, 0)
 

@@ -35,8 +35,9 @@ def test_without_its_model_voice_uses_ib_and_says_so(meeting, tmp_path):
     assert moment["v2"] > 0 > max(moment["v1"], moment["v3"])
 
 
-def test_a_stereo_file_at_another_rate_needs_only_the_method(tmp_path):
-    both = soxr.resample(sound(), 16_000, 44_100)[:, None] * [0.1, 0.02]
+@pytest.mark.parametrize("gains", [(0.1, 0.02), (0.1, -0.1)])
+def test_a_stereo_file_at_another_rate_needs_only_the_method(tmp_path, gains):
+    both = soxr.resample(sound(), 16_000, 44_100)[:, None] * gains
     soundfile.write(take := tmp_path / "take.wav", both + 0.01, 44_100, "PCM_24")
     assert "--method voice" in refusal("diarize", take)
     assert_is_the_meeting(rttm_rows(output("diarize", take, "--method", "ib", "--speakers", 3)))
@@ -46,6 +47,14 @@ def test_with_no_number_of_speakers_nmi_stops_the_merging_in_time(meeting):
     names = [name for name, *_ in rttm_rows(output("diarize", meeting, "--method", "ib"))]
     assert len({*zip(names, ORDER, strict=True)}) == 3
     assert len({*names}) > 1
+
+
+def test_a_few_words_are_one_voice_and_known_speech_that_is_not_there_is_pointed_out(tmp_path):
+    soundfile.write(take := tmp_path / "take.wav", sound()[:64_000], 16_000)
+    known = write_rttm(tmp_path / "known.rttm", [(200, 205, "Ana")])
+    result = posterboard("diarize", take, "--method", "ib", "--known", known)
+    assert [name for name, *_ in rttm_rows(result.stdout)] == ["v1"]
+    assert "where --known has Ana" in result.stderr
 
 
 def test_case_1_takes_names_and_roles_and_case_2_finds_the_manager(meeting, tmp_path):
@@ -107,8 +116,9 @@ def test_voice_hears_two_real_people_at_once(voice_model, shared_data, tmp_path)
     assert {name for name, *_ in rows} == {"v1", "v2"}
     assert max(end for name, _, end in rows if name == "v1") == pytest.approx(10, abs=0.7)
     assert min(start for name, start, _ in rows if name == "v2") == pytest.approx(7, abs=0.7)
-    capped = rttm_rows(output("diarize", tmp_path / "take.wav", "--speakers", 1))
-    assert {name for name, *_ in capped} == {"v1"}
+    for given, found in ((1, {"v1"}), (6, {"v1", "v2"})):
+        rows = rttm_rows(output("diarize", tmp_path / "take.wav", "--speakers", given))
+        assert {name for name, *_ in rows} == found
 
 
 def test_voice_on_real_meetings(voice_model, shared_data, tmp_path):

@@ -104,10 +104,11 @@ def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     speech = sum(outcome.seconds["speech"] for outcome in outcomes)
     wrong = {part: sum(outcome.seconds[part] for outcome in outcomes) for part in PARTS}
     turns = [found for outcome in outcomes for found in outcome.turns_found]
+    spellings: dict[str, str] = {role: role for role in ROLES}
     by_role: dict[str, list[tuple[Bools, Floats]]] = {}
     for outcome in outcomes:
         for role, frames in outcome.frames.items():
-            by_role.setdefault(role.casefold(), []).append(frames)
+            by_role.setdefault(spellings.setdefault(role.casefold(), role), []).append(frames)
     roles = {}
     for role, (spoke, scores) in ((role, _joined(parts)) for role, parts in by_role.items()):
         if spoke.any():

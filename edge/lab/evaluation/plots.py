@@ -11,10 +11,11 @@ from matplotlib.figure import Figure
 
 from edge.lab.evaluation.measures import PARTS, RECALLS
 from edge.lab.evaluation.runs import Report
-from edge.lab.evaluation.tables import condition
+from edge.lab.evaluation.tables import condition, titles
 
 # Okabe and Ito's colours, which colour-blind people can tell apart.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000")
+UNSAFE_IN_A_NAME = re.compile(r"[^\w.+-]")
 LINES = ("-", "--", "-.", ":")
 
 
@@ -23,18 +24,13 @@ def save_plots(report: Report, folder: Path) -> None:
     with mpl.rc_context({"text.parse_math": False, "figure.constrained_layout.use": True}):
         plots = _realignment(report) if "results" not in report else _measures(report)
         for name, figure in plots:
-            figure.savefig(folder / f"{re.sub(r'[^-+.0-9_a-z]', _escaped, name)}.png", dpi=120)
-
-
-def _escaped(letter: re.Match[str]) -> str:
-    return letter[0] if letter[0].isalnum() else "_"
+            figure.savefig(folder / f"{UNSAFE_IN_A_NAME.sub('_', name)}.png", dpi=120)
 
 
 def _measures(report: Report) -> Iterator[tuple[str, Figure]]:
     results = report["results"]
-    names = [f"{result['method']}, {condition(result['snr_db'])}" for result in results]
     parts = {part.replace("_", " "): [result[part] or 0 for result in results] for part in PARTS}
-    yield "der", _bars(names, parts, "Diarization error, % of speech")
+    yield "der", _bars(titles(results), parts, "Diarization error, % of speech")
 
     for role, noise in dict.fromkeys((role, r["snr_db"]) for r in results for role in r["roles"]):
         figure = Figure((5.5, 4.5))

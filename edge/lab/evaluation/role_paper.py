@@ -26,7 +26,7 @@ from edge.voice.sound import one_channel
 
 @dataclass(frozen=True)
 class Meeting:
-    """A recording that has been clustered into as many voices as really speak."""
+    """A recording that has been clustered into as many voices as really speak, at the most."""
 
     truth: Truth
     clusters: Clusters

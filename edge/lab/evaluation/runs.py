@@ -1,5 +1,6 @@
 """Runs methods on recordings, or takes a finished result, and judges them."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -19,10 +20,12 @@ from edge.formats.roles import RoleList, read_role_list
 from edge.lab.evaluation.measures import Outcome, Truth, judge, summarise
 from edge.lab.evaluation.noise import with_crowd
 from edge.lab.workers import Workers
-from edge.methods import Method
 from edge.recording import Recording
 from edge.turns.roles import poster_roles
 from edge.turns.speech import Speech, by_talk
+from edge.updates.bundle import load_bundle
+
+log = logging.getLogger(__name__)
 
 Report = dict[str, Any]
 
@@ -34,10 +37,10 @@ class Trial:
     voices: Path | None
     collar: float
 
-    def __call__(self, job: tuple[Path, float | None]) -> list[tuple[Method, Outcome]]:
+    def __call__(self, job: tuple[Path, float | None]) -> list[tuple[str, Outcome]]:
         return list(self._outcomes(*job))
 
-    def _outcomes(self, path: Path, snr_db: float | None) -> Iterator[tuple[Method, Outcome]]:
+    def _outcomes(self, path: Path, snr_db: float | None) -> Iterator[tuple[str, Outcome]]:
         recording = self.requests[0].open(path)
         truth = truth_of(recording, self.role_list)
         if snr_db is not None:
@@ -51,7 +54,9 @@ class Trial:
                 elif isinstance(result, Scores):
                     for name, score in result.scores.items():
                         scores[name] += result.time, score
-            method = request.method_for(recording)
+            method = str(request.method_for(recording))
+            if request.model and not request.method:
+                method = load_bundle(request.model).manifest.method
             rows = {name: np.reshape(values, (-1, 2)) for name, values in scores.items()}
             named = bool(recording.heads) and request.uses_camera(recording)
             yield method, judge(truth, found, rows, same_names=named, collar=self.collar)
@@ -79,7 +84,7 @@ def evaluate_recordings(
     jobs = [(path, noise) for noise in noises for path in paths]
     with closing(Workers()) as workers:
         results = workers.map(trial, jobs, "Diarizing")
-    groups: dict[tuple[Method, float | None], list[Outcome]] = defaultdict(list)
+    groups: dict[tuple[str, float | None], list[Outcome]] = defaultdict(list)
     for (_, noise), result in zip(jobs, results, strict=True):
         for method, outcome in result:
             groups[method, noise].append(outcome)
@@ -94,15 +99,20 @@ def evaluate_files(
     if not any(truths.values()):
         raise InputError(f"{reference} has no speech in it; give the reference first")
     if len(truths) == 1 and len(results) == 1:
+        if [name.casefold() for name in truths] != [name.casefold() for name in results]:
+            log.warning("taking the result for %s to be of the reference's %s", *results, *truths)
         results = dict(zip(truths, results.values(), strict=True))
     elif scores and len(truths) > 1:
         raise InputError(f"--scores describes one recording, but {reference} has several")
     folded = {name.casefold(): speech for name, speech in results.items()}
-    if unknown := folded.keys() - {name.casefold() for name in truths}:
-        raise InputError(f"{result} has the recording {min(unknown)}, but {reference} has not")
+    if unknown := [n for n in results if n.casefold() not in map(str.casefold, truths)]:
+        raise InputError(f"{result} has the recording {unknown[0]}, but {reference} has not")
     rows, outcomes = read_scores(scores) if scores else {}, []
     for name, speech in truths.items():
-        found = folded.get(name.casefold(), [])
+        if not (found := folded.get(name.casefold(), [])):
+            log.warning("%s has nothing for %s, so all its speech counts as missed", result, name)
+        if scores and (unscored := by_talk(found).keys() - rows.keys()):
+            raise InputError(f"{scores} has no row for {min(unscored)}; use the names in {result}")
         ends = [*(each.end for each in speech + found), *(each[-1, 0] for each in rows.values())]
         outcomes.append(
             judge(_truth(name, max(ends), speech, role_list), found, rows, collar=collar)
@@ -112,4 +122,4 @@ def evaluate_files(
 
 def _entry(method: str, snr_db: float | None, outcomes: list[Outcome]) -> Report:
     each = [{"name": outcome.name, **summarise([outcome])} for outcome in outcomes]
-    return {"method": str(method), "snr_db": snr_db, **summarise(outcomes), "recordings": each}
+    return {"method": method, "snr_db": snr_db, **summarise(outcomes), "recordings": each}

@@ -12,14 +12,18 @@ def condition(snr_db: float | None) -> str:
     return "clean" if snr_db is None else f"{snr_db:g} dB"
 
 
+def titles(results: Sequence[Report]) -> list[str]:
+    noisy = any(result["snr_db"] is not None for result in results)
+    return [each["method"] + noisy * f", {condition(each['snr_db'])}" for each in results]
+
+
 def measures_table(report: Report) -> str:
     """A row for each method and noise. With only one such row, each recording gets one too."""
     results = report["results"]
     roles = list(dict.fromkeys(role for result in results for role in result["roles"]))
-    noisy = any(result["snr_db"] is not None for result in results)
     named = [(each["name"], each) for each in results[0]["recordings"]]
     named = named if len(results) == 1 and len(named) > 1 else []
-    named += [(r["method"] + noisy * f", {condition(r['snr_db'])}", r) for r in results]
+    named += zip(titles(results), results, strict=True)
     header = ["", "DER", *(part.replace("_", " ") for part in PARTS), "turns found"]
     rows = [
         [
