@@ -85,8 +85,6 @@ def diarize(
         refuse_losing_edits(elan)
     if known and not request.known:
         raise InputError(f"{known} has no speech in it; give some of each person's")
-    if roles and not (jsonl or csv):
-        log.warning("only --csv and --jsonl show the roles")
     with ExitStack() as stack:
         files = {each: stack.enter_context(writing(each)) for each in outputs if each}
         table = ScoresWriter(files[scores]) if scores else None
@@ -104,6 +102,8 @@ def diarize(
             write_csv(files[csv], rows)
         if elan:
             write_elan(files[elan], elan.parent, recording.audio.path, rows)
+    if roles and not (jsonl or csv):
+        log.warning("only --csv and --jsonl show the roles")
 
 
 def locate(

@@ -29,7 +29,7 @@ from edge.voice.ib import NO_PRIOR
 
 ORDERS = {Prior.UNIGRAM: 1, Prior.BIGRAM: 2, Prior.TRIGRAM: 3}
 # For a set with no recordings to tune on. It suits rendered meetings.
-USUAL_WEIGHTS = Weights(scale=20, insertion_penalty=60)
+USUAL_WEIGHTS = Weights(scale=15, insertion_penalty=60)
 SCALES, PENALTIES = (15, 45), (20, 60, 180)
 MOVES: Settings = {"insertion_penalty": 20, "scale": 10}
 

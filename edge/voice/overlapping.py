@@ -30,8 +30,8 @@ ROUNDS = 2
 MIXTURE_WEIGHT, LEAST_CHANCE = 0.15, 0.05
 CHANGES = Weights(scale=0, insertion_penalty=4)
 
-# The log-odds that two clusters are one speaker: a logistic regression, fitted to rendered
-# development meetings, on the model's agreement, their likeness, and the smaller one's log seconds.
+# The log-odds that two clusters are one speaker: weights for the model's agreement, their likeness
+# and the smaller one's log seconds. They are rounded from a regression on rendered dev meetings.
 AGREEMENT_WEIGHT, LIKENESS_WEIGHT, SIZE_WEIGHT, OFFSET = 2.5, 3.6, -0.6, -3.5
 # It takes this much to merge clusters when there are no more of them than were asked for.
 SURE_ODDS = 1.5

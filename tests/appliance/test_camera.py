@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import signal
+import subprocess
 
 import cv2
 import numpy as np
@@ -87,8 +88,9 @@ def test_a_live_webcam_is_on_the_sounds_clock(config, mosquitto, start, live_boo
     assert (camera["state"], camera["faults"]) == ("ok", [])
     box.send_signal(signal.SIGINT)
     assert box.wait(10) == 0
-    with pytest.raises(ProcessLookupError):
-        os.kill(camera["cameras"][0]["pid"], 0)
+    # A process that has ended has no command line, even before it is collected.
+    command_line = ["grep", "-qs", "edge", f"/proc/{camera['cameras'][0]['pid']}/cmdline"]
+    wait_until(lambda: subprocess.call(command_line), "the camera's process to end", seconds=5)
 
     subscriber.wait_for("conversation")
     names = names_by_place(subscriber) | {"h1": "zoe"}

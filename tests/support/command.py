@@ -9,7 +9,8 @@ COMMAND = str(Path(sys.executable).with_name("posterboard"))
 
 
 def posterboard(*arguments, timeout=300):
-    call = [COMMAND, *map(str, arguments)]
+    # Tests run side by side, and those that play in real time must not wait for these.
+    call = ["nice", COMMAND, *map(str, arguments)]
     return subprocess.run(call, capture_output=True, text=True, timeout=timeout, check=False)
 
 
