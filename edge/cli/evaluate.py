@@ -70,19 +70,15 @@ def evaluate(
 
     if math.isnan(collar):
         raise InputError("--collar is not a number; give seconds, such as 0.25")
-    if not (noise or paper):
+    if not noise and paper is not Paper.GAZE:
         _refuse("no --noise", {"voices": voices})
-    running: dict[str, object] = {"method": method, "noise": noise, "voices": voices}
-    running |= {"no-camera": no_camera}
+    running: dict[str, object] = {"method": method, "noise": noise, "no-camera": no_camera}
     running |= {"speakers": speakers, "prior": prior, "config": config, "model": model}
+    settings = read_config(config) if config else None
     listed = read_role_list(role_list) if role_list else None
     two_files = any(path.suffix.lower() in LABEL_SUFFIXES for path in paths)
     found = [] if two_files else find_recordings(paths)
-    own = (
-        [file for path in found for file in Request(Method.IB).open(path).files()]
-        if json_path
-        else []
-    )
+    own = (file for path in found for file in Request(Method.IB, settings).open(path).files())
     refuse_overwriting([json_path], [*paths, *own, role_list, scores, config])
     if plots:
         make_folder(plots)
@@ -106,7 +102,6 @@ def evaluate(
             texts = tables.role_paper_tables(report)
         else:
             _refuse("recordings", {"scores": scores, "labels": labels})
-            settings = read_config(config) if config else None
             methods: list[Method | None] = [*dict.fromkeys(method or (GAZE_PAPER if paper else ()))]
             requests = [
                 Request(m, settings, model, no_camera, speakers, roles, prior)

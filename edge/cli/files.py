@@ -63,7 +63,13 @@ def diarize(
     from edge.formats.board import read_config
     from edge.formats.elan import refuse_losing_edits, write_elan
     from edge.formats.labels import read_speech
-    from edge.formats.results import ScoresWriter, write_csv, write_jsonl, write_rttm
+    from edge.formats.results import (
+        ScoresWriter,
+        is_earlier_result,
+        write_csv,
+        write_jsonl,
+        write_rttm,
+    )
     from edge.formats.roles import read_role_list
     from edge.formats.text import refuse_overwriting, writing
 
@@ -80,7 +86,11 @@ def diarize(
     )
     recording = request.open(path)
     outputs = rttm, scores, jsonl, csv, elan
-    refuse_overwriting(outputs, [*recording.files(), config, role_list, known])
+    # Beside a bare audio file, what has the name of a reference may only be the last result.
+    spare = [] if path.is_dir() else [elan, rttm if rttm and is_earlier_result(rttm) else None]
+    kept = {file.resolve() for file in recording.files()}
+    kept -= {file.resolve() for file in recording.references} & {f.resolve() for f in spare if f}
+    refuse_overwriting(outputs, [*kept, config, role_list, known])
     if elan:
         refuse_losing_edits(elan)
     if known and not request.known:

@@ -35,25 +35,26 @@ def by_voice(recording: Recording, request: Request) -> Iterator[Result]:
     if not samples.any():
         log.warning("%s: it holds only digital silence", recording.audio.path)
 
-    def cast(found: Activity) -> tuple[list[str], dict[str, str | None]]:
-        names, listed = found.names(request.known), request.role_list
-        given = {name: listed.role(recording.name, name) if listed else None for name in names}
-        if unheard := [name for name in by_talk(request.known) if name not in names]:
-            log.warning("no voice of their own speaks where --known has %s", ", ".join(unheard))
-        if listed and (missing := [name for name, role in given.items() if not role]):
-            log.warning(
-                "%s gives no role to %s in %s", listed.path, ", ".join(missing), recording.name
-            )
-        if role_set:
-            given = role_set.complete(found.speech(names), given)
-        return names, given
-
     if model:
         found = tell_apart(model, samples, request.speakers)
-        return _results(found, *cast(found))
+        return _results(found, *_cast(found, recording, request, role_set))
     clusters = Clusters.find(samples, request.speakers)
-    names, roles = cast(clusters.first_guess())
+    names, roles = _cast(clusters.first_guess(), recording, request, role_set)
     return _results(realign(clusters, role_set, prior, roles), names, roles)
+
+
+def _cast(
+    found: Activity, recording: Recording, request: Request, role_set: RoleSet | None
+) -> tuple[list[str], dict[str, str | None]]:
+    """Each voice's name and role."""
+    names, listed = found.names(request.known), request.role_list
+    given = {name: listed.role(recording.name, name) if listed else None for name in names}
+    roles = role_set.complete(found.speech(names), given) if role_set else given
+    if unheard := [name for name in by_talk(request.known) if name not in names]:
+        log.warning("no voice of their own speaks where --known has %s", ", ".join(unheard))
+    if listed and (missing := ", ".join(name for name, role in given.items() if not role)):
+        log.warning("%s gives no role to %s in %s", listed.path, missing, recording.name)
+    return names, roles
 
 
 def realign(

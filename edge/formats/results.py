@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -42,6 +43,7 @@ class Glance(NamedTuple):
 
 
 Result = Scores | Utterance | Glance
+OWN_RTTM_LINE = re.compile(rb"SPEAKER \S+ 1( \d+\.\d{3}){2} <NA> <NA> [hpv]\d+ <NA> <NA>")
 SCORE_COLUMNS = ("time", "person", "score")
 DECIMALS = {"start": 3, "end": 3, "azimuth": 1, "confidence": 3}
 
@@ -92,3 +94,8 @@ def _rounded(row: Utterance | Glance) -> dict[str, str | float | None]:
         name: round(value, DECIMALS[name]) if isinstance(value, float) else value
         for name, value in row._asdict().items()
     }
+
+
+def is_earlier_result(path: Path) -> bool:
+    """Whether this is RTTM just as we write it, with nobody named by a person."""
+    return path.is_file() and all(map(OWN_RTTM_LINE.fullmatch, path.read_bytes().splitlines()))

@@ -96,6 +96,15 @@ def test_options_that_cannot_apply_are_refused(meeting, options, message):
     assert message in refusal("diarize", meeting, *options.format(meeting).split())
 
 
+def test_a_result_beside_the_sound_is_replaced_but_a_reference_is_not(tmp_path):
+    soundfile.write(take := tmp_path / "take.wav", sound()[:64_000], 16_000)
+    call = "diarize", take, "--rttm", tmp_path / "take.rttm"
+    assert output(*call) == output(*call) == ""
+    write_rttm(tmp_path / "take.rttm", [(1, 4, "Zoé")])
+    assert "a reference" in refusal(*call)
+    assert output("evaluate", take).splitlines()[1].split()[0] == "ib"
+
+
 def test_the_box_explains_that_it_needs_an_array(meeting, tmp_path):
     (board := tmp_path / "board.toml").write_text("[array]\nmics = [[0, 0, 0]]")
     assert "needs an array" in refusal("run", "--config", board)

@@ -1,7 +1,7 @@
 """How one result compares with its reference, and the figures for many."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -34,9 +34,9 @@ class Truth:
 class Outcome:
     name: str
     seconds: dict[str, float]  # of speech, and of each kind of error
-    turns_found: list[bool] = field(default_factory=list)
-    # For each role, the truth and the score in every frame of everyone who has it.
-    frames: dict[str, tuple[Bools, Floats]] = field(default_factory=dict)
+    turns_found: list[bool]
+    # For each person, their role, and the truth and their score in every frame.
+    frames: list[tuple[str, Bools, Floats]]
 
 
 def error_seconds(truth: Truth, found: Sequence[Speech], collar: float = 0) -> dict[str, float]:
@@ -58,45 +58,33 @@ def judge(
 
     With `same_names`, a name in both means the same person. Other names are paired as DER does.
     """
-    ours = {name.casefold(): name for name in [*by_talk(found), *scores]} if same_names else {}
-    partners = {name: ours[name.casefold()] for name in truth.roles if name.casefold() in ours}
-    reference, result = _pair(truth, found)
-    rest = (
-        reference.subset([*partners], invert=True),
-        result.subset([*partners.values()], invert=True),
-    )
-    mapping = DiarizationErrorRate().optimal_mapping(*rest, uem=_whole(truth))
-    partners |= {theirs: own for own, theirs in mapping.items()}
-
+    partners = _partners(truth, found, [*by_talk(found), *scores] if same_names else [])
     times = np.arange(HOP_SECONDS / 2, truth.seconds, HOP_SECONDS)
     spoken, claimed = activity(truth.speech, times), activity(found, times)
     silent = np.zeros(len(times), bool)
-    turns = [
-        bool(
-            claimed.get(partners.get(name, ""), silent)[
-                slice(*times.searchsorted([start, end]))
-            ].mean()
-            >= 0.5
-        )
-        for start, end, name in truth.speech
-        if min(end, truth.seconds) - start >= SHORTEST_COUNTED_TURN_SECONDS
-        and truth.roles[name].casefold() != PRESENTER
-    ]
+    turns = []
+    for start, end, name in truth.speech:
+        lasting = min(end, truth.seconds) - start >= SHORTEST_COUNTED_TURN_SECONDS
+        if lasting and truth.roles[name].casefold() != PRESENTER:
+            own = claimed.get(partners.get(name, ""), silent)
+            turns.append(bool(own[slice(*times.searchsorted([start, end]))].mean() >= 0.5))
 
     people = [(role, spoken[name], partners.get(name, "")) for name, role in truth.roles.items()]
-    # Someone who is scored and never speaks is a silent visitor, or nobody.
-    visitor = next(
-        (role for role in truth.roles.values() if role.casefold() != PRESENTER), AUDIENCE
-    )
-    if visitor.casefold() == AUDIENCE:
-        people += [(visitor, silent, name) for name in scores.keys() - partners.values()]
-    frames = {}
-    for role in dict.fromkeys(role for role, *_ in people if scores):
-        own = [
-            (spoke, _on_frames(scores.get(name), times)) for r, spoke, name in people if r == role
-        ]
-        frames[role] = _joined(own)
-    return Outcome(truth.name, error_seconds(truth, found, collar), turns, frames)
+    # At a poster, someone who is scored and never speaks is a silent visitor, or nobody.
+    if all(role.casefold() in ROLES for role in truth.roles.values()):
+        people += [(AUDIENCE, silent, name) for name in scores.keys() - partners.values()]
+    frames = [(role, spoke, _on_frames(scores.get(name), times)) for role, spoke, name in people]
+    return Outcome(truth.name, error_seconds(truth, found, collar), turns, frames if scores else [])
+
+
+def _partners(truth: Truth, found: Sequence[Speech], trusted: list[str]) -> dict[str, str]:
+    """The result's name for each person in the reference that it has."""
+    ours = {name.casefold(): name for name in trusted}
+    same = {name: ours[name.casefold()] for name in truth.roles if name.casefold() in ours}
+    reference, result = _pair(truth, found)
+    rest = reference.subset([*same], invert=True), result.subset([*same.values()], invert=True)
+    mapping = DiarizationErrorRate().optimal_mapping(*rest, uem=_whole(truth))
+    return same | {theirs: own for own, theirs in mapping.items()}
 
 
 def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
@@ -107,10 +95,12 @@ def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     spellings: dict[str, str] = {role: role for role in ROLES}
     by_role: dict[str, list[tuple[Bools, Floats]]] = {}
     for outcome in outcomes:
-        for role, frames in outcome.frames.items():
-            by_role.setdefault(spellings.setdefault(role.casefold(), role), []).append(frames)
+        for role, spoke, scores in outcome.frames:
+            spelling = spellings.setdefault(role.casefold(), role)
+            by_role.setdefault(spelling, []).append((spoke, scores))
     roles = {}
-    for role, (spoke, scores) in ((role, _joined(parts)) for role, parts in by_role.items()):
+    for role, parts in by_role.items():
+        spoke, scores = map(np.concatenate, zip(*parts, strict=True))
         if spoke.any():
             curve = Curve.of(spoke, scores)
             roles[role] = {
@@ -126,10 +116,6 @@ def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "turns_found": sum(turns) / len(turns) if turns else None,
         "roles": roles,
     }
-
-
-def _joined(parts: Sequence[tuple[Bools, Floats]]) -> tuple[Bools, Floats]:
-    return np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
 
 
 def _on_frames(rows: Floats | None, times: Floats) -> Floats:

@@ -20,10 +20,12 @@ from edge.formats.roles import RoleList, read_role_list
 from edge.lab.evaluation.measures import Outcome, Truth, judge, summarise
 from edge.lab.evaluation.noise import with_crowd
 from edge.lab.workers import Workers
+from edge.methods import Method
 from edge.recording import Recording
 from edge.turns.roles import poster_roles
 from edge.turns.speech import Speech, by_talk
 from edge.updates.bundle import load_bundle
+from edge.updates.downloads import VOICE
 
 log = logging.getLogger(__name__)
 
@@ -54,12 +56,17 @@ class Trial:
                 elif isinstance(result, Scores):
                     for name, score in result.scores.items():
                         scores[name] += result.time, score
-            method = str(request.method_for(recording))
-            if request.model and not request.method:
-                method = load_bundle(request.model).manifest.method
             rows = {name: np.reshape(values, (-1, 2)) for name, values in scores.items()}
             named = bool(recording.heads) and request.uses_camera(recording)
-            yield method, judge(truth, found, rows, same_names=named, collar=self.collar)
+            outcome = judge(truth, found, rows, same_names=named, collar=self.collar)
+            yield _what_ran(recording, request), outcome
+
+
+def _what_ran(recording: Recording, request: Request) -> str:
+    if request.model and not request.method:
+        return load_bundle(request.model).manifest.method
+    method = request.method_for(recording)
+    return str(Method.IB if method is Method.VOICE and not VOICE.find() else method)
 
 
 def truth_of(recording: Recording, role_list: RoleList | None) -> Truth:
@@ -86,7 +93,8 @@ def evaluate_recordings(
         results = workers.map(trial, jobs, "Diarizing")
     groups: dict[tuple[str, float | None], list[Outcome]] = defaultdict(list)
     for (_, noise), result in zip(jobs, results, strict=True):
-        for method, outcome in result:
+        # With no segmentation model, `voice` and `ib` are one and the same.
+        for method, outcome in dict(result).items():
             groups[method, noise].append(outcome)
     return {"results": [_entry(*key, outcomes) for key, outcomes in groups.items()]}
 
