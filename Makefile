@@ -20,18 +20,21 @@ define apt
 		$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $$missing; fi; fi
 endef
 
-.PHONY: demo install test lint bench bench-voice bench-camera model paper-models roles papers pose system-packages
+.PHONY: demo install trainer test lint bench bench-fusion bench-voice bench-camera model paper-models \
+	roles papers pose system-packages
 
 demo: .venv/demo.ready
 	$(BIN)/posterboard demo
 
 install: .venv/all.ready
 
-test: install
+trainer: .venv/trainer.ready
+
+test: trainer
 	$(call apt,mosquitto)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-lint: install
+lint: trainer
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -110,4 +113,8 @@ $(BIN)/pip:
 .venv/all.ready: pyproject.toml constraints.txt | $(BIN)/pip system-packages
 	$(PIP) --editable '.[box,demo,lab,dev]'
 	$(PIP) pyrealsense2 || echo "pyrealsense2 has no wheel for this system; webcams still work"
+	@touch $@
+
+.venv/trainer.ready: .venv/all.ready
+	$(PIP) --editable '.[trainer]'
 	@touch $@

@@ -12,14 +12,18 @@ import onnxruntime
 
 
 class Model:
-    """An ONNX graph with one output. Of the named inputs that it is offered, it takes its own."""
+    """An ONNX graph. Of the named inputs that it is offered, it takes its own."""
 
     def __init__(self, graph: bytes) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        self.inputs: list[str] = [each.name for each in self._session.get_inputs()]
+        self.widths: dict[str, int] = {i.name: i.shape[-1] for i in self._session.get_inputs()}
+        self.inputs = [*self.widths]
 
     def __call__(self, **inputs: NDArray[Any]) -> NDArray[Any]:
-        output: NDArray[Any] = self._session.run(None, {n: inputs[n] for n in self.inputs})[0]
-        return output
+        """The first output."""
+        return self.outputs(**inputs)[0]
+
+    def outputs(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
+        return list(self._session.run(None, {name: inputs[name] for name in self.inputs}))

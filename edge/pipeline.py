@@ -13,10 +13,14 @@ import numpy as np
 from edge.audio.health import Health
 from edge.audio.intake import Intake
 from edge.config import Config
-from edge.events import ROLES, Event, People, Person, Scores
+from edge.events import ROLES, Conversation, Event, People, Person, Scores
 from edge.fusion.mount import MountWatch
-from edge.fusion.scoring import Smoother, score
-from edge.observer import Observation, Observer
+from edge.fusion.network.scoring import NetworkScorer
+from edge.fusion.paper.scoring import PaperScorer
+from edge.fusion.scorer import Scored, Scorer
+from edge.fusion.smoothing import Smoother
+from edge.methods import Method
+from edge.observer import Observation
 from edge.turns.conversations import Conversations
 from edge.turns.decoder import Decision, Decoder
 from edge.turns.roles import Roles
@@ -33,9 +37,6 @@ from edge.units import (
 from edge.updates.bundle import Bundle
 from edge.vision.heads import Head
 
-# Every decision waits this long for the sound that follows it.
-LAG_TICKS = 3
-
 
 class Pipeline:
     def __init__(
@@ -47,10 +48,15 @@ class Pipeline:
         roles: Roles | None = None,
     ) -> None:
         self._intake = Intake(len(config.require_array().mics), rate, TICK_HOPS)
-        self._observer = Observer(config, bundle.fusion.inputs, max_heard)
-        self._fusion = bundle.fusion
-        self._smoother = Smoother(LAG_TICKS)
-        self._decoder = Decoder(bundle.prior, bundle.manifest.decoder, LAG_TICKS * TICK_STEPS)
+        model, manifest = bundle.fusion, bundle.manifest
+        self._scorer: Scorer = (
+            NetworkScorer(config, model, max_heard, manifest.wait_ticks)
+            if manifest.method == Method.FUSION
+            else PaperScorer(config, model, max_heard)
+        )
+        self._observer, lag_ticks = self._scorer.observer, self._scorer.lag_ticks
+        self._smoother = Smoother(lag_ticks, self._scorer.smoothing_steps)
+        self._decoder = Decoder(bundle.prior, manifest.decoder, lag_ticks * TICK_STEPS)
         self._roles = roles or Roles()
         self._conversations = Conversations(self._roles)
         self._undecided: deque[Observation] = deque()
@@ -77,8 +83,9 @@ class Pipeline:
         """End the stream: decide what is left, and close the conversation."""
         chunks = self._intake.finish(pad_samples=STEP_HOPS * HOP_SAMPLES)
         events = [event for chunk in chunks for event in self._tick(chunk)]
+        events += [event for scored in self._scorer.finish() for event in self._decode(scored)]
         decisions = iter(self._decoder.finish())
-        for ticks_left in range(LAG_TICKS, 0, -1):
+        for ticks_left in range(self._scorer.lag_ticks, 0, -1):
             smoothed = self._smoother.push((), np.zeros((0, TICK_STEPS)))
             if len(self._undecided) == ticks_left:
                 events += self._report(self._undecided.popleft(), smoothed, decisions)
@@ -91,10 +98,17 @@ class Pipeline:
 
     def _tick(self, chunk: Floats) -> list[Event]:
         seen = self._observer.tick(chunk, self._roles.presenter, self._speakers)
-        self._roles.update({person.name: person.beside for person in seen.people}, TICK_SECONDS)
+        self._roles.update({p.name: p.beside for p in seen.people if p.name}, TICK_SECONDS)
+        ready = self._scorer.push(seen, self._roles)
+        events = [event for scored in ready for event in self._decode(scored)]
+        if any(isinstance(event, Conversation) for event in events):
+            self._scorer.forget()
+        return events
+
+    def _decode(self, scored: Scored) -> list[Event]:
+        seen, scores = scored
         names = tuple(person.name for person in seen.people)
         roles = tuple(ROLES.index(self._roles.of(name)) for name in names)
-        scores = score(self._fusion, seen.acoustic, seen.gaze, roles, seen.mics)
         smoothed = self._smoother.push(names, scores)
         decisions = self._decoder.push(names, roles, scores)
         self._undecided.append(seen)
@@ -116,11 +130,11 @@ class Pipeline:
                 seen=each.head is not None,
                 position=tuple(each.position.tolist()) if each.placed else None,
                 azimuth=each.azimuth,
-                gaze_target=target,
+                gaze_target=seen.gaze_targets.get(each.name),
                 probability=0.5 + 0.5 * math.tanh(sum(smoothed[each.name]) / TICK_STEPS / 2),
                 last_seen=each.last_seen,
             )
-            for each, target in zip(seen.people, seen.gaze_targets, strict=True)
+            for each in seen.people
         }
         beside = {each.name: each.beside for each in seen.people}
         for n, decision in zip(range(TICK_STEPS), decisions, strict=False):

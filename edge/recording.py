@@ -28,6 +28,8 @@ log = logging.getLogger(__name__)
 AUDIO_NAMES = ("audio.wav", "audio.flac")
 CONFIG_NAME = "board.toml"
 HEADS_NAME = "heads.csv"
+# Where everyone really was, seen or not. Only a rendered recording has it, for training.
+TRUE_HEADS_NAME = "true-heads.csv"
 REFERENCE_NAME = "reference.rttm"
 # Beside a bare audio file, a reference has the audio's name.
 AUDIO_SUFFIXES = (".wav", ".flac")

@@ -1,6 +1,5 @@
 """Who is at the board: the people that a camera sees, and those who are only heard."""
 
-import math
 from collections import deque
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -9,47 +8,50 @@ import numpy as np
 
 from edge.config import Config
 from edge.spatial.geometry import azimuth_of, direction
-from edge.spatial.listener import Sound, typical_position
-from edge.spatial.tracks import DirectionTracks, is_near
+from edge.spatial.tracks import Track, Tracks
 from edge.turns.roles import besideness
 from edge.units import Floats
 from edge.vision.heads import Head
 from edge.vision.presence import Presence
 
 MAX_PEOPLE = 12
-# A voice is in the zone if the zone reaches any of these distances in its direction.
 REACHES_METRES = np.array([[0.7], [1.4], [2.1]])
-# A peak belongs to a seen person whose own spectrum reaches this share of it.
-EXPLAINED_SHARE = 0.7
-# While the presenter is in view, an unseen voice is most likely a neighbour's, and needs this many
-# times the evidence.
-UNSEEN_DOUBT = 5.0
+Slot = str | Track
 
 
 @dataclass(frozen=True)
 class Participant:
-    name: str
+    name: str  # empty for a direction that is not known to be anybody
     position: Floats
-    placed: bool  # by a camera; otherwise only the azimuth is known, and `position` is typical
+    track: Track | None  # unless a camera has placed them
     head: Head | None  # unless unseen just now
     azimuth: float  # from the array
+    bearing: float  # the azimuth that their voice seems to have
     beside: float
     last_seen: float | None
 
+    @property
+    def placed(self) -> bool:
+        return self.track is None
+
+    @property
+    def slot(self) -> Slot:
+        """The same from tick to tick, even before they have a name."""
+        return self.track or self.name
+
 
 class Roster:
-    def __init__(self, config: Config, max_heard: int | None = None) -> None:
-        self._zone, self._poster = config.zone, config.poster
-        self._knows_front = config.knows_front
-        self._centre: Floats = config.require_array().positions().mean(0)
+    def __init__(self, config: Config, tracks: Tracks) -> None:
+        self._knows_front, self._zone = config.knows_front, config.zone
+        self._origins = np.array([config.require_array().positions().mean(0), config.poster.centre])
         self._presence = Presence(config.zone)
-        self._tracks = DirectionTracks(max_heard)
+        self._tracks, self._now = tracks, 0.0
         self._sightings: deque[Head] = deque()
-        self._members: dict[str, float] = {}
-        self._outsiders: list[float] = []
+        # The bearings of those whom a camera has placed, and of those it sees passing or outside.
+        self.members: dict[str, float] = {}
+        self.outsiders: list[float] = []
         # Who was only heard until this tick, and the name under which a camera now sees them.
         self.renamed: dict[str, str] = {}
-        self._people: tuple[Participant, ...] = ()
 
     def see(self, heads: Iterable[Head]) -> None:
         """Queue sightings, in order of time. Each takes effect in the tick that holds its time."""
@@ -57,61 +59,62 @@ class Roster:
 
     def call(self, now: float, speakers: Collection[str]) -> tuple[Participant, ...]:
         """Everyone at the end of a tick, by name. `speakers` stay even if they are not seen."""
-        due = []
+        self._now, due = now, []
         # A sighting on the tick's very end may still be on its way, so it waits for the next.
         while self._sightings and self._sightings[0].time < now - 1e-4:
             due.append(self._sightings.popleft())
         self._presence.update(now, due, speakers)
         visits = self._presence.visits
-        seen = [
-            self._participant(name, visit.position(), visit.head(now), visit.path[-1].time)
-            for name, visit in visits.items()
-        ]
+        seen = self._locate(
+            [(name, v.position(), None, v.head(now), v.path[-1].time) for name, v in visits.items()]
+        )
         people = [person for person in seen if visits[person.name].joined]
-        self._outsiders = [p.azimuth for p in seen if p.head and not visits[p.name].joined]
-        before, self._members = self._members, {person.name: person.azimuth for person in people}
-        for name, azimuth in before.items():
+        self.outsiders = [p.bearing for p in seen if p.head and not visits[p.name].joined]
+        before, self.members = self.members, {person.name: person.bearing for person in people}
+        for name, bearing in before.items():
             if name not in visits:
-                self._tracks.remember(now, name, azimuth)
+                self._tracks.remember(now, name, bearing)
         self.renamed = {
             heard: name
-            for name, azimuth in self._members.items()
-            if name not in before and (heard := self._tracks.hand_over(azimuth)) and heard != name
+            for name, bearing in self.members.items()
+            if name not in before and (heard := self._tracks.hand_over(bearing)) and heard != name
         }
-        self._tracks.tidy(now, [*self._members.values()], self._members)
+        self._tracks.tidy(now, [*self.members.values()], self.members)
 
-        people += [
-            self._participant(name, typical_position(self._centre, azimuth))
-            for name, azimuth in self._tracks.people.items()
-        ]
+        people += self._locate(
+            [(t.name or "", self._tracks.place(t), t, None, None) for t in self._tracks.attended]
+        )
         # In a crush, those in view come before those who may have left.
-        people.sort(key=lambda person: person.placed and person.head is None)
-        self._people = tuple(sorted(people[:MAX_PEOPLE], key=lambda person: person.name))
-        return self._people
+        people.sort(key=lambda person: (not person.name, person.placed and person.head is None))
+        return tuple(sorted(people[:MAX_PEOPLE], key=lambda person: person.name))
 
-    def hear(self, now: float, sound: Sound, presenter: str | None) -> None:
-        """Follow the tick's strongest sound, unless it is from outside or from someone seen."""
-        reaches = self._centre + REACHES_METRES * direction(sound.peak_azimuth)
-        if self._knows_front and not any(self._zone.holds(x, y) for x, y, _ in reaches.tolist()):
-            return
-        if is_near(sound.peak_azimuth, [*self._members.values()]):
-            return
-        # A line places a near head at another angle than the scan does, so compare heights too.
-        doubt = 1.0
-        for person, height in zip(self._people, sound.heights, strict=True):
-            if person.placed and height >= EXPLAINED_SHARE * sound.peak_height:
-                return
-            if person.placed and person.name == presenter and person.beside > 0.5:
-                doubt = UNSEEN_DOUBT
-        # The voice of someone seen passing by, or outside the zone, is nobody new.
-        if is_near(sound.peak_azimuth, self._outsiders):
-            doubt = math.inf
-        self._tracks.hear(now, sound.peak_azimuth, sound.peak_height, doubt)
+    def move(self, name: str, track: Track) -> bool:
+        """Someone out of view turns out to be where this track is. False, if that cannot be."""
+        visit = self._presence.visits.get(name)
+        if (visit and visit.head(self._now)) or not self._tracks.pass_name(track, name):
+            return False
+        self._presence.visits.pop(name, None)
+        self.members.pop(name, None)
+        return True
 
-    def _participant(
-        self, name: str, position: Floats, head: Head | None = None, last_seen: float | None = None
-    ) -> Participant:
-        placed = last_seen is not None
-        azimuth, bearing = azimuth_of(position - [self._centre, self._poster.centre]).tolist()
-        beside = besideness(bearing) if placed or self._knows_front else 0.0
-        return Participant(name, position, placed, head, azimuth, beside, last_seen)
+    def is_within_reach(self, azimuth: float) -> bool:
+        """Whether the zone has room for a talker in this direction. Unplaced, it has all round."""
+        reaches = self._origins[0] + REACHES_METRES * direction(azimuth)
+        return not self._knows_front or any(self._zone.holds(x, y) for x, y, _ in reaches.tolist())
+
+    def _locate(
+        self, known: list[tuple[str, Floats, Track | None, Head | None, float | None]]
+    ) -> list[Participant]:
+        if not known:
+            return []
+        positions = np.array([position for _, position, *_ in known])
+        azimuths = azimuth_of(positions[:, None] - self._origins).tolist()
+        bearings = self._tracks.bearings(positions).tolist()
+        people = []
+        for row, (azimuth, from_poster), bearing in zip(known, azimuths, bearings, strict=True):
+            name, position, track, head, last_seen = row
+            beside = besideness(from_poster) if self._knows_front or not track else 0.0
+            people.append(
+                Participant(name, position, track, head, azimuth, bearing, beside, last_seen)
+            )
+        return people

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from edge.config import Array, Config
 from edge.events import Conversation, People, Scores, Segment
-from edge.lab.acoustics import from_all_around
+from edge.lab.rendering.acoustics import from_all_around
 from edge.pipeline import Pipeline
 from edge.updates.bundle import load_bundle
 from edge.vision.heads import Head

@@ -39,8 +39,8 @@ def simulate(
         Path | None,
         Option(metavar="FILE", help="For one-channel meetings: CSV of meeting,speaker,role,split."),
     ] = None,
-    scenes: Annotated[int, Option(min=2, max=100_000, help="How many, in all splits.")] = 180,
-    seconds: Annotated[float, Option(min=5, max=600, help="The length of each scene.")] = 60,
+    scenes: Annotated[int, Option(min=2, max=100_000, help="How many, in all splits.")] = 1500,
+    seconds: Annotated[float, Option(min=5, max=600, help="The length of each scene.")] = 45,
     seed: Seed = 0,
     exclude: Annotated[
         list[str] | None,
@@ -51,8 +51,8 @@ def simulate(
     if not (labels := gaze or role_list) or (gaze and role_list):
         raise InputError("give either --gaze, for poster talks, or --role-list, for meetings")
     with needing("lab"):
-        from edge.lab.meetings import simulate_meetings
-        from edge.lab.simulate import simulate
+        from edge.lab.rendering.meetings import simulate_meetings
+        from edge.lab.rendering.simulate import simulate
 
     folders = (simulate if gaze else simulate_meetings)(
         out, voices, rttm, labels, scenes=scenes, seconds=seconds, seed=seed, exclude=exclude or ()
@@ -62,23 +62,51 @@ def simulate(
 
 def train(
     recordings: Annotated[list[Path], Argument(help="Labelled recordings, or folders of them.")],
-    out: Annotated[Path, Option(metavar="DIR", help="The folder for the bundle.")],
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The folder for the bundle. Default: ./bundle")
+    ] = None,
+    base: Annotated[
+        Path | None,
+        Option("--from", metavar="BUNDLE", help="Adapt this bundle, or the shipped one: default."),
+    ] = None,
     method: Annotated[
         list[Method] | None, Option(help="Default: fusion. With several, each gets a subfolder.")
     ] = None,
-    version: Annotated[int, Option(min=1, help="The number that segments will carry.")] = 1,
+    epochs: Annotated[
+        int | None, Option(min=1, max=1000, help="How often fusion goes through the recordings.")
+    ] = None,
+    version: Annotated[
+        int | None, Option(min=1, help="The number that segments will carry.")
+    ] = None,
     seed: Seed = 0,
     credit: Credit = "",
 ) -> None:
-    """Train a method's model and the role prior, as ONNX."""
-    methods = [each.bundle for each in method or [Method.FUSION]]
+    """Train a method's model and the role prior, as ONNX, or adapt them to a site."""
+    from edge.formats.text import require_empty_folder
+
+    methods = [*dict.fromkeys(each.bundle for each in method or [Method.FUSION])]
     if offline := [each for each in methods if not each.needs_array]:
         raise InputError(f"{offline[0]} learns from each recording itself; see train-roles")
-    with needing("lab"):
-        from edge.lab.train import train
-
+    if (base or epochs) and methods != [Method.FUSION]:
+        raise InputError("--from and --epochs are only for fusion; leave out --method")
+    if out is None:
+        require_empty_folder(out := Path("bundle"))
     outs = {each: out / each if len(methods) > 1 else out for each in methods}
-    for manifest in train(recordings, outs, version=version, seed=seed, credit=credit):
+    manifests = []
+    with needing("trainer" if Method.FUSION in outs else "lab"):
+        from edge.lab.bundles import Edition
+        from edge.lab.paper.train import train as train_papers
+
+        if Method.FUSION in outs:
+            from edge.lab.network.adapt import adapt
+            from edge.lab.network.train import train
+
+    edition = Edition(version, seed, credit)
+    if own := outs.pop(Method.FUSION, None):
+        job = recordings, own, edition, epochs
+        manifests.append(adapt(base, *job) if base else train(*job))
+    manifests += train_papers(recordings, outs, edition) if outs else []
+    for manifest in manifests:
         shown = {"method", "version", "decoder", "training"}
         print(manifest.model_dump_json(indent=1, include=shown))
 

@@ -91,7 +91,12 @@ def _results(events: Iterable[Event]) -> Iterator[Result]:
 
 
 def _renamed(moment: Scores, names: Mapping[str, str]) -> Scores:
-    return Scores(moment.time, {names.get(name, name): x for name, x in moment.scores.items()})
+    """Someone who moved had a score at each place, and the higher is theirs."""
+    scores: dict[str, float] = {}
+    for name, score in moment.scores.items():
+        name = names.get(name, name)
+        scores[name] = max(score, scores.get(name, score))
+    return Scores(moment.time, scores)
 
 
 def _final(event: Segment | Look, conversation: Conversation) -> Utterance | Glance:

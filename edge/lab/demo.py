@@ -16,9 +16,10 @@ from edge.appliance.sources import replaying
 from edge.config import Array, Board, Config, Mqtt
 from edge.errors import InputError
 from edge.lab.broker import HOST, embedded_broker
-from edge.lab.scene import Setting, render
-from edge.lab.scripts import Look, Script
-from edge.lab.voices import synthetic_voice
+from edge.lab.rendering.halls import Hall
+from edge.lab.rendering.scene import Setting, render
+from edge.lab.rendering.scripts import Look, Script
+from edge.lab.rendering.voices import synthetic_voice
 from edge.recording import open_recording
 from edge.turns.speech import Speech
 from edge.updates.bundle import load_bundle
@@ -55,8 +56,9 @@ SCRIPT = Script(
 
 def render_demo(folder: Path, seed: int, array: Array | None = None) -> None:
     rng = np.random.default_rng(seed)
-    setting = Setting(array or Array(preset="minidsp-uma8"), snr_db=20)
-    render(folder, SCRIPT, setting, [synthetic_voice(rng) for _ in range(6)], rng)
+    array = array or Array(preset="minidsp-uma8")
+    setting = Setting(Config(array=Array(mics=array.mics, position=array.position)), snr_db=20)
+    render(folder, SCRIPT, setting, Hall(rng), [synthetic_voice(rng) for _ in range(6)], rng)
 
 
 def run_demo(fast: bool, seed: int) -> None:

@@ -2,9 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import TypeVar
 
-SPLITS = ("train", "dev")
+from edge.errors import InputError
+
+TRAIN, DEV = SPLITS = ("train", "dev")
+# Rendered with the development split's voices and meetings, in other rooms and for other arrays.
+UNSEEN = "unseen"
 DEV_EVERY = 3
 # The accuracy benchmark is rendered from these meetings, so nothing may learn from them.
 BENCHMARK_MEETINGS = "IS1008*"
@@ -13,7 +18,17 @@ Item = TypeVar("Item")
 
 def share(items: Sequence[Item], split: str) -> list[Item]:
     """One split's items. Each split gets one as soon as there are two."""
-    return [item for n, item in enumerate(items) if (n % DEV_EVERY == 1) == (split == "dev")]
+    return [item for n, item in enumerate(items) if (n % DEV_EVERY == 1) == (split != TRAIN)]
+
+
+def split_recordings(found: list[Path]) -> tuple[list[Path], list[Path]]:
+    """Those to learn from, and those in a folder named dev. With none, some are set aside."""
+    found = [path for path in found if path.parent.name != UNSEEN]
+    dev = [path for path in found if path.parent.name == DEV] or share(found, DEV)
+    learn = sorted({*found} - {*dev})
+    if not (learn and dev):
+        raise InputError("give at least one recording to train on and one to tune on")
+    return learn, dev
 
 
 def is_left_out(meeting: str, patterns: Collection[str] = ()) -> bool:

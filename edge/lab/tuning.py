@@ -8,9 +8,7 @@ import numpy as np
 from edge.events import ROLES
 from edge.inference import Model
 from edge.lab.descent import Settings, descend
-from edge.lab.examples import Labelled
 from edge.lab.workers import Workers
-from edge.pipeline import LAG_TICKS
 from edge.turns.decoder import Decoder, DecoderSettings
 from edge.turns.prior import RolePrior
 from edge.units import TICK_STEPS, Bools, Floats
@@ -36,27 +34,26 @@ class Scored:
     scores: Floats
     truth: Bools
 
-    @classmethod
-    def of(cls, recording: Labelled, log_odds: Floats) -> "Scored":
-        ticks = [(names, tuple(map(recording.role, names))) for names in recording.ticks]
-        truth = recording.examples.speaking
-        return cls(ticks, log_odds.reshape(-1, TICK_STEPS), truth.reshape(-1, TICK_STEPS))
-
 
 def tune_decoder(
-    recordings: list[Scored], prior: bytes, workers: Workers
+    recordings: list[Scored],
+    prior: bytes,
+    workers: Workers,
+    lag_ticks: int,
+    first_guess: DecoderSettings,
+    stride: float = 1.0,
 ) -> tuple[DecoderSettings, float]:
     """The best settings found, and their weighted error over the time that people speak."""
-    speech = sum(int(recording.truth.sum()) for recording in recordings)
+    speech = max(sum(int(recording.truth.sum()) for recording in recordings), 1)
 
     def error(values: Settings) -> float:
-        return (
-            sum(workers.map(partial(_wrong_steps, prior, _settings(values)), recordings)) / speech
-        )
+        count = partial(_wrong_steps, prior, _settings(values), lag_ticks)
+        return sum(workers.map(count, recordings)) / speech
 
-    start = asdict(DecoderSettings())
+    start = asdict(first_guess)
     start |= zip(ROLES, start.pop("biases"), strict=True)
-    best, least = descend("Tuning", error, start, MOVES, signed=ROLES)
+    moves = {name: stride * move for name, move in MOVES.items()}
+    best, least = descend("Tuning", error, start, moves, signed=ROLES)
     return _settings(best), least
 
 
@@ -65,9 +62,11 @@ def _settings(values: Settings) -> DecoderSettings:
     return DecoderSettings(tuple(values[role] for role in ROLES), **others)
 
 
-def _wrong_steps(prior: bytes, settings: DecoderSettings, recording: Scored) -> float:
+def _wrong_steps(
+    prior: bytes, settings: DecoderSettings, lag_ticks: int, recording: Scored
+) -> float:
     """Missed, invented and confused speech as DER counts them, in steps."""
-    decoder = Decoder(RolePrior(Model(prior), len(ROLES)), settings, LAG_TICKS * TICK_STEPS)
+    decoder = Decoder(RolePrior(Model(prior), len(ROLES)), settings, lag_ticks * TICK_STEPS)
     firsts = np.cumsum([0, *(len(names) for names, _ in recording.ticks)])[:-1]
     decisions = []
     for first, (names, roles) in zip(firsts, recording.ticks, strict=True):

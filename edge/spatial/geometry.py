@@ -7,6 +7,9 @@ from edge.units import SOUND_SPEED, Complexes, Floats
 
 # Far enough that no array can tell the wavefront from a plane.
 FAR_METRES = 1e4
+# Where a head is taken to be when only its direction is known.
+TYPICAL_RANGE_METRES = 1.4
+TYPICAL_HEIGHT_METRES = 1.6
 
 
 def rotation(yaw: float, pitch: float, roll: float) -> Floats:
@@ -37,6 +40,12 @@ def elevation_of(vectors: Floats) -> Floats:
 def turn_between(start: ArrayLike, end: ArrayLike) -> Floats:
     """The signed turn from one azimuth to another, within 180 degrees."""
     return np.asarray((np.subtract(end, start) + 180.0) % 360 - 180)
+
+
+def typical_position(centre: Floats, azimuth: float) -> Floats:
+    position = centre + TYPICAL_RANGE_METRES * direction(azimuth)
+    position[2] = TYPICAL_HEIGHT_METRES
+    return position
 
 
 def spacings(mics: Floats) -> Floats:
@@ -89,7 +98,11 @@ def steering(mics: Floats, points: Floats, hertz: Floats) -> Complexes:
     return vectors
 
 
+def diffuse_coherence(mics: Floats, hertz: Floats) -> Floats:
+    """Between the microphones (bins, mics, mics), for sound that comes from all around."""
+    return np.sinc(2 * hertz[:, None, None] * spacings(mics) / SOUND_SPEED)
+
+
 def diffuse_mixing(mics: Floats, hertz: Floats) -> Floats:
     """Matrices (bins, mics, mics) that give unrelated signals the coherence of a diffuse field."""
-    coherence = np.sinc(2 * hertz[:, None, None] * spacings(mics) / SOUND_SPEED)
-    return np.linalg.cholesky(coherence + 1e-6 * np.eye(len(mics)))
+    return np.linalg.cholesky(diffuse_coherence(mics, hertz) + 1e-6 * np.eye(len(mics)))

@@ -7,15 +7,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge.spatial.front import FrontEnd
-from edge.spatial.geometry import azimuth_of, diffuse_mixing, direction, turn_between
+from edge.spatial.geometry import (
+    TYPICAL_HEIGHT_METRES,
+    TYPICAL_RANGE_METRES,
+    azimuth_of,
+    diffuse_mixing,
+    direction,
+    turn_between,
+)
 from edge.spatial.music import CircleScan, Scan, sum_over_bins
 from edge.spatial.noise import NoiseFloor
 from edge.spatial.subspace import signal_subspace
-from edge.units import STEP_HOPS, TICK_STEPS, Floats
+from edge.units import STEP_HOPS, Floats
 
-# Where a head is taken to be when only its direction is known.
-TYPICAL_RANGE_METRES = 1.4
-TYPICAL_HEIGHT_METRES = 1.6
 # Eq. 2 of the gaze paper: every degree within theta_B of the person.
 WINDOW_DEGREES = np.arange(-10, 11)
 RESTEER_METRES = 0.02
@@ -28,7 +32,6 @@ CROWD_FRAMES = 68
 class Sound:
     """One tick. A spectrum is 0 at the mean over all directions, and 1 where every bin peaks."""
 
-    windows: Floats  # (people, steps, WINDOW_DEGREES)
     # Eq. 1 of the gaze paper all round, with every bin counting the same and the crowd left in.
     spectrum: Floats  # (steps, azimuths)
     azimuths: Floats
@@ -45,12 +48,6 @@ class _Arc:
     position: Floats
     scan: Scan
     crowd: Floats  # (bins, WINDOW_DEGREES)
-
-
-def typical_position(centre: Floats, azimuth: float) -> Floats:
-    position = centre + TYPICAL_RANGE_METRES * direction(azimuth)
-    position[2] = TYPICAL_HEIGHT_METRES
-    return position
 
 
 class Listener:
@@ -76,25 +73,20 @@ class Listener:
         rest = np.concatenate([np.concatenate([*s.denominators(subspace)]) for s in scans], axis=2)
         crowd = np.concatenate([self._crowd, *(arc.crowd for arc in arcs)], axis=1)
 
-        # Bins in the noise count half for a known person, since visitors are often that quiet.
-        # They do not count for finding new people.
-        weights = np.stack([(1 + salience) / 2, salience, np.ones_like(salience)], axis=1)
-        weights /= salience.shape[1]
+        weights = np.stack([salience, np.ones_like(salience)], axis=1) / salience.shape[1]
         sums = sum_over_bins(rest, weights)
-        sums[:, :2] -= weights[:, :2] @ crowd
+        sums[:, 0] -= weights[:, 0] @ crowd
         size = len(self._circle.azimuths)
         level = sums[..., :size].mean(-1, keepdims=True)
         contrast = (sums - level) / (1.001 - level)
-        shape = TICK_STEPS, 2, len(heads), len(WINDOW_DEGREES)
-        windows = contrast[:, :2, size:].reshape(shape).transpose(1, 2, 0, 3)
-        circle = contrast[:, 1, :size].mean(0)
+        salient = contrast[:, 0].mean(0)
+        circle, windows = salient[:size], salient[size:].reshape(-1, len(WINDOW_DEGREES))
         return Sound(
-            windows[0],
-            spectrum=contrast[:, 2, :size],
+            spectrum=contrast[:, 1, :size],
             azimuths=self._circle.azimuths,
             peak_azimuth=float(self._circle.azimuths[circle.argmax()]),
             peak_height=float(circle.max()),
-            heights=windows[1].mean(1).max(1),
+            heights=windows.max(1),
         )
 
     def _steer_from_scratch(self) -> None:

@@ -1,25 +1,12 @@
-"""People who are only heard: MUSIC peaks, clustered in angle as they come.
-
-This is the gaze paper's baseline made causal. Each cluster is one person and keeps its name through
-silences. Its mean follows the peaks nearest to it, so a talker can drift.
-"""
+"""People who are only heard: directions that keep their names through silences."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
 
-from edge.spatial.geometry import turn_between
+from edge.spatial.geometry import azimuth_of, turn_between, typical_position
+from edge.units import Floats
 
-# A peak this high continues a track; one this high starts or wakes one.
-FOLLOW_HEIGHT = 0.06
-START_HEIGHT = 0.13
-GATE_DEGREES = 17.0
-MERGE_DEGREES = 11.0
-# The mean moves as if it were the average of this many peaks at the most.
-MEMORY_PEAKS = 20
-# A direction becomes a person once its peaks' heights add up to this. The sum halves each second.
-EVIDENCE = 0.45
-EVIDENCE_HALF_LIFE_SECONDS = 1.0
 # A silent person is listened for this long. Their name waits for them for longer.
 ATTEND_SECONDS = 120.0
 REMEMBER_SECONDS = 35 * 60.0
@@ -28,51 +15,61 @@ MAX_TRACKS = 24
 
 
 @dataclass(eq=False)
-class _Track:
+class Track:
     azimuth: float
     last_peak: float
     name: str | None = None
     attended: bool = False
-    peaks: int = 0
-    evidence: float = 0.0
+    peaks: float = 0  # how much has been heard from here
+    evidence: float = 0.0  # how much of late
+    rung_votes: Floats | None = None  # what is known of its range and height
 
 
-class DirectionTracks:
-    def __init__(self, max_names: int | None = None) -> None:
+class Tracks:
+    """What the ways of following directions share: names, and when a track ends."""
+
+    merge_degrees = 11.0
+    # What a place where someone was seen counts for, in `Track.peaks`.
+    seen_peaks = 20
+
+    def __init__(self, centre: Floats, max_names: int | None = None) -> None:
         """Once `max_names` are given out, a new direction takes the least used of them."""
+        self._centre = centre
         self._max_names = max_names
-        self._tracks: list[_Track] = []
+        self._tracks: list[Track] = []
         self._named = 0
         self._taken: Collection[str] = ()
 
     @property
-    def people(self) -> dict[str, float]:
-        return {t.name: t.azimuth for t in self._tracks if t.attended and t.name}
+    def attended(self) -> list[Track]:
+        return [track for track in self._tracks if track.attended]
 
-    def hear(self, now: float, azimuth: float, height: float, doubt: float = 1.0) -> None:
-        """Take one tick's highest peak. A new person needs `doubt` times the usual evidence."""
-        track = self._nearest(azimuth, GATE_DEGREES)
-        if height < (FOLLOW_HEIGHT if track else START_HEIGHT):
-            return
-        if track is None:
-            self._tracks.append(track := _Track(azimuth, now))
-        track.peaks += 1
-        move = float(turn_between(track.azimuth, azimuth)) / min(track.peaks, MEMORY_PEAKS)
-        track.azimuth = (track.azimuth + move) % 360
-        track.evidence *= 0.5 ** ((now - track.last_peak) / EVIDENCE_HALF_LIFE_SECONDS)
-        track.evidence += height * (height >= START_HEIGHT)
-        track.last_peak = now
-        if not track.attended and track.evidence >= EVIDENCE * (1 if track.name else doubt):
+    def place(self, track: Track) -> Floats:
+        return typical_position(self._centre, track.azimuth)
+
+    def bearings(self, points: Floats) -> Floats:
+        """The azimuths that tracks would have for talkers at `points` (n, 3)."""
+        return azimuth_of(points - self._centre)
+
+    def give_name(self, track: Track | None) -> None:
+        """Unless it has ended, or has one."""
+        if track and track in self._tracks:
             track.name = track.name or self._spare_name()
-            track.attended = track.name is not None
+
+    def pass_name(self, track: Track, name: str) -> bool:
+        """The person of this name has moved to `track`, unless that has ended."""
+        if alive := track in self._tracks:
+            self._tracks = [other for other in self._tracks if other.name != name]
+            track.name = name
+        return alive
 
     def remember(self, now: float, name: str, azimuth: float) -> None:
         """Someone has gone out of view here. A voice from this direction will get their name."""
-        self._tracks.append(_Track(azimuth, now, name, peaks=MEMORY_PEAKS))
+        self._tracks.append(Track(azimuth, now, name, peaks=self.seen_peaks))
 
     def hand_over(self, azimuth: float) -> str | None:
         """Someone has come into view here. Ends the track that was them, and returns its name."""
-        if (track := self._nearest(azimuth, MERGE_DEGREES)) is None:
+        if (track := self._nearest(azimuth, self.merge_degrees)) is None:
             return None
         self._tracks.remove(track)
         return track.name if track.attended else None
@@ -80,23 +77,36 @@ class DirectionTracks:
     def tidy(self, now: float, seen: Sequence[float], taken_names: Collection[str]) -> None:
         """Drop stale tracks and the lesser of two that have met. Rest those behind someone seen."""
         self._taken = taken_names
-        kept: list[_Track] = []
-        for track in sorted(self._tracks, key=lambda t: (not t.name, not t.attended, -t.peaks)):
+        kept: list[Track] = []
+        self._tracks.sort(key=lambda t: (not t.name, not t.attended, -t.peaks, -t.last_peak))
+        for track in self._tracks:
             silence = now - track.last_peak
-            stale = silence > (REMEMBER_SECONDS if track.name else 3 * EVIDENCE_HALF_LIFE_SECONDS)
-            met = is_near(track.azimuth, [other.azimuth for other in kept], MERGE_DEGREES)
+            stale = silence > (REMEMBER_SECONDS if track.name else self._patience(track))
+            met = is_near(track.azimuth, [other.azimuth for other in kept], self.merge_degrees)
             if not (stale or met or track.name in taken_names):
-                hidden = is_near(track.azimuth, seen, MERGE_DEGREES)
+                hidden = is_near(track.azimuth, seen, self.merge_degrees)
                 track.attended &= silence <= ATTEND_SECONDS and not hidden
                 kept.append(track)
-        kept.sort(key=lambda track: -track.last_peak)
+        kept.sort(key=lambda track: -self._claim(track))
         for track in [track for track in kept if track.attended][MAX_ATTENDED:]:
             track.attended = False
         self._tracks = kept[:MAX_TRACKS]
 
-    def _nearest(self, azimuth: float, degrees: float) -> _Track | None:
-        near = [track for track in self._tracks if _gap(track.azimuth, azimuth) < degrees]
-        return min(near, key=lambda track: _gap(track.azimuth, azimuth), default=None)
+    def _patience(self, track: Track) -> float:
+        """The seconds of silence that end a track with no name."""
+        return 3.0
+
+    def _claim(self, track: Track) -> float:
+        """Where there are too many tracks, those with the highest stay."""
+        return track.last_peak
+
+    def _nearest(self, azimuth: float, degrees: float) -> Track | None:
+        near = [track for track in self._tracks if gap(track.azimuth, azimuth) < degrees]
+        return min(near, key=lambda track: gap(track.azimuth, azimuth), default=None)
+
+    @staticmethod
+    def _move(track: Track, azimuth: float, share: float) -> None:
+        track.azimuth = (track.azimuth + share * float(turn_between(track.azimuth, azimuth))) % 360
 
     def _spare_name(self) -> str | None:
         named = {track.name: track for track in self._tracks if track.name}
@@ -112,9 +122,9 @@ class DirectionTracks:
         return name
 
 
-def is_near(azimuth: float, others: Sequence[float], degrees: float = GATE_DEGREES) -> bool:
-    return any(_gap(azimuth, other) < degrees for other in others)
+def is_near(azimuth: float, others: Sequence[float], degrees: float) -> bool:
+    return any(gap(azimuth, other) < degrees for other in others)
 
 
-def _gap(one: float, other: float) -> float:
+def gap(one: float, other: float) -> float:
     return abs((one - other + 180) % 360 - 180)

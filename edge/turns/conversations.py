@@ -25,13 +25,15 @@ class Conversations:
         self._renamed: dict[str, str] = {}
 
     def rename(self, names: Mapping[str, str]) -> list[Event]:
-        """People who were only heard have come into view, under the names that `names` gives."""
+        """People who were only heard turn out to have the names that `names` gives."""
         events: list[Event] = []
         for old, new in names.items():
             if self._segmenter and old in self._beside:
                 events += self._segmenter.rename(old, new)
                 events += self._attendance.leave(old, "renamed")
-                self._beside[new], self._renamed[old] = self._beside.pop(old), new
+                self._beside[new] = self._beside.pop(old)
+                earlier = {a: new if b == old else b for a, b in self._renamed.items()}
+                self._renamed = earlier | {old: new}
         return events
 
     def step(

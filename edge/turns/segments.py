@@ -5,6 +5,7 @@ import math
 import operator
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, replace
+from itertools import groupby
 
 from edge.events import Opening, Person, Segment, Speaking, Talk, Turn
 from edge.turns.decoder import Decision
@@ -67,7 +68,9 @@ class Segmenter:
     def rename(self, old: str, new: str) -> list[Speaking | Segment]:
         """End the old name's segment, and give its turns and talk to the new one."""
         events = self._cut_off(old) if old in self._open else []
-        self.turns = [replace(t, person=new) if t.person == old else t for t in self.turns]
+        turns = (replace(t, person=new) if t.person == old else t for t in self.turns)
+        runs = (list(run) for _, run in groupby(turns, lambda turn: turn.person))
+        self.turns = [replace(run[0], end=run[-1].end) for run in runs]
         both = astuple(self.talk.pop(old, Talk())), astuple(self.talk.get(new, Talk()))
         self.talk[new] = Talk(*map(operator.add, *both))
         return events

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from edge.errors import InputError
 from edge.events import ROLES, Role
+from edge.fusion.scorer import LAG_TICKS
 from edge.inference import Model
 from edge.methods import Method
 from edge.turns.decoder import DecoderSettings
@@ -29,6 +30,8 @@ class Manifest(BaseModel):
     method: str
     roles: tuple[Role, ...] = ROLES
     decoder: DecoderSettings
+    # How many ticks `fusion` waits before its word on a tick is final.
+    wait_ticks: Annotated[int, Field(ge=0, le=LAG_TICKS)] = LAG_TICKS
     training: dict[str, Any]
     files: dict[str, ModelFile]
 
@@ -55,4 +58,8 @@ def load_bundle(folder: Path | None = None) -> Bundle:
     fusion, prior = (
         load_graph(folder / name, manifest.files.get(name)) for name in (FUSION_NAME, PRIOR_NAME)
     )
+    if ("state" in fusion.inputs) != (manifest.method == Method.FUSION):
+        raise InputError(
+            f"{folder / FUSION_NAME} is no model for {manifest.method}; train it again"
+        )
     return Bundle(manifest, fusion, RolePrior(prior, len(ROLES)))

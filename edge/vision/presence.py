@@ -20,6 +20,8 @@ LEAVING_MARGIN_METRES = 0.25
 SEEN_FOR_SECONDS = 1.1
 # Someone who has turned away or is hidden stays for this long after they were last seen or heard.
 UNSEEN_SECONDS = 15.0
+# Someone unseen has gone once another person stands this near to where they were.
+SAME_PLACE_METRES = 0.3
 # Positions are averaged over this long, against the camera's jitter.
 STEADY_SECONDS = 0.25
 
@@ -51,7 +53,13 @@ class Presence:
         for name in speakers:
             if name in self.visits:
                 self.visits[name].last_sign = now
-        self.visits = {n: v for n, v in self.visits.items() if now - v.last_sign <= UNSEEN_SECONDS}
+        taken = [(h.x, h.y) for v in self.visits.values() if v.joined and (h := v.head(now))]
+        self.visits = {
+            name: visit
+            for name, visit in self.visits.items()
+            if now - visit.last_sign <= UNSEEN_SECONDS
+            and (visit.head(now) or not _is_taken(visit.path[-1], taken))
+        }
 
     def _follow(self, visit: Visit, head: Head) -> None:
         path = visit.path
@@ -67,3 +75,7 @@ class Presence:
             slow = watched >= WATCH_SECONDS and walked < PASSING_METRES_PER_SECOND * watched
             # A neighbour who is mistaken for a passer-by seems to stand still, then step inside.
             visit.joined = slow and self._zone.holds(path[0].x, path[0].y)
+
+
+def _is_taken(last: Head, places: list[tuple[float, float]]) -> bool:
+    return any(math.dist((last.x, last.y), place) < SAME_PLACE_METRES for place in places)

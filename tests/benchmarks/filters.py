@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from edge.config import Poster
-from edge.lab.scripts import read_scripts
-from edge.lab.simulate import BENCHMARK_MEETINGS
-from edge.lab.staging import stage, wander
+from edge.config import Config
+from edge.lab.rendering.scripts import read_scripts
+from edge.lab.rendering.staging import stage, wander
+from edge.lab.splits import BENCHMARK_MEETINGS
 from edge.vision import filters
 
 FACING_ERROR = 7.0
@@ -77,7 +77,7 @@ class Particles:
 def paths(data):
     meetings = read_scripts(data / "ami/rttm", data / "ami/gaze.csv", 60, [BENCHMARK_MEETINGS])
     for seed, (script, *_) in enumerate(meetings.values()):
-        staging = stage(script, Poster(), rng := np.random.default_rng(seed))
+        staging = stage(script, Config(), rng := np.random.default_rng(seed))
         for positions, facing in zip(staging.positions, staging.facing, strict=True):
             pace = wander((2, len(facing)), 0.5, rng) * 0.6 * (wander((1, len(facing)), 2, rng) > 1)
             yield positions + np.c_[pace.T.cumsum(0) / 10, np.zeros(len(facing))], facing

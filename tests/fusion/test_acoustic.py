@@ -3,19 +3,21 @@
 import numpy as np
 import pytest
 
-from edge.fusion.acoustic import AcousticFeatures
+from edge.fusion.paper.acoustic import AcousticFeatures
 from edge.roster import Participant
 from edge.spatial.listener import Sound
+from edge.spatial.tracks import Track
 
 
 def sound(peaks, azimuths=360):
     spectrum = np.zeros((4, azimuths), np.float32)
     spectrum[:, [*peaks]] = [*peaks.values()]
-    return Sound(np.zeros(0), spectrum, np.arange(azimuths, dtype=float), 0, 0, np.zeros(0))
+    return Sound(spectrum, np.arange(azimuths, dtype=float), 0, 0, np.zeros(0))
 
 
 def people(*azimuths, placed=True):
-    return [Participant(str(a), np.zeros(3), placed, None, a, 0, None) for a in azimuths]
+    track = None if placed else Track(0, 0)
+    return [Participant(str(a), np.zeros(3), track, None, a, a, 0, None) for a in azimuths]
 
 
 @pytest.mark.parametrize(("azimuths", "places"), [(360, [9]), (181, [5, 9])])

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from edge.fusion.gaze import NAMES, GazeFeatures
-from edge.fusion.scoring import Smoother
+from edge.fusion.paper.gaze import NAMES, GazeFeatures
+from edge.fusion.smoothing import Smoother
 from edge.vision.gaze import POSTER, UNSEEN
 
 PEOPLE = ("ana", "host", "ben")
@@ -38,10 +38,10 @@ def test_nothing_is_made_up_about_people_who_are_not_seen():
 
 
 def test_smoothing_is_centred_and_ignores_time_before_a_person_came():
-    smoother, ramp = Smoother(3), np.arange(48.0).reshape(12, 1, 4)
+    smoother, ramp = Smoother(3, 9), np.arange(48.0).reshape(12, 1, 4)
     assert [smoother.push(["a"], tick) for tick in ramp][-1] == {
         "a": pytest.approx([32, 33, 34, 35])
     }
-    smoother = Smoother(3)
+    smoother = Smoother(3, 9)
     steady = [smoother.push(["a"], np.full((1, 4), -5.0)) for _ in range(4)]
     assert steady[-1] == {"a": pytest.approx([-5] * 4)}

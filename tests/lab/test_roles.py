@@ -11,7 +11,7 @@ from edge.formats.roles import read_role_list
 from edge.inference import Model
 from edge.lab.evaluation.role_paper import turn_tables
 from edge.lab.ngram import RoleNgram, changes
-from edge.lab.voices import synthetic_voice
+from edge.lab.rendering.voices import synthetic_voice
 from edge.methods import Prior
 from edge.turns.speech import Speech, floor_holders, lone_speakers
 from edge.updates.role_set import load_role_set

@@ -6,44 +6,18 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-import soundfile
 
-from edge.formats.rttm import read_rttm, rttm_line
+from edge.formats.rttm import read_rttm
 from edge.inference import Model
 from edge.lab.demo import render_demo
-from edge.lab.examples import Examples, read_labelled
-from edge.lab.scorers import RECIPES, Scorer
-from edge.lab.scripts import read_scripts
+from edge.lab.paper.examples import Examples, read_labelled
+from edge.lab.paper.scorers import RECIPES, Scorer
+from edge.lab.rendering.scripts import read_scripts
 from edge.lab.splits import SPLITS
-from edge.lab.voices import synthetic_voice
 from edge.lab.workers import Workers
 from edge.methods import Method
 from edge.turns.speech import Speech, by_talk
 from tests.support.command import output, refusal, rttm_rows
-
-ROUND = [("A", 0.5, 5), ("B", 5.5, 8), ("A", 8.5, 11), ("C", 11.5, 14), ("A", 14.5, 17.5)]
-
-
-@pytest.fixture(scope="module")
-def corpus(tmp_path_factory):
-    folder, gaze = tmp_path_factory.mktemp("corpus"), "meeting,speaker,start,end,target\n"
-    for n in range(9):
-        (folder / f"voices/{n}").mkdir(parents=True)
-        sound = 0.05 * synthetic_voice(np.random.default_rng(n), 6)
-        soundfile.write(folder / f"voices/{n}/take.flac", sound, 16_000)
-    for meeting in ("first", "second", "IS1008a"):
-        speech = [Speech(a + t, b + t, name) for t in (0, 20, 40) for name, a, b in ROUND]
-        (folder / f"{meeting}.rttm").write_text("".join(rttm_line(meeting, s) for s in speech))
-        gaze += f"{meeting},A,0,30,B\n{meeting},A,30,60,table\n{meeting},B,10,50,A\n"
-    (folder / "gaze.csv").write_text(gaze)
-    return ["--voices", folder / "voices", "--rttm", folder, "--gaze", folder / "gaze.csv"]
-
-
-@pytest.fixture(scope="module")
-def scenes(corpus, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("scenes")
-    output("simulate", folder, *corpus, "--scenes", 9, "--seconds", 20)
-    return folder
 
 
 def test_the_splits_share_no_meeting_and_the_benchmarks_are_left_out(scenes):
@@ -51,25 +25,32 @@ def test_the_splits_share_no_meeting_and_the_benchmarks_are_left_out(scenes):
         files = list((scenes / split).glob("*/board.toml"))
         return len(files), {re.search(r"from (\w+)", path.read_text())[1] for path in files}
 
-    assert (meetings("train"), meetings("dev")) == ((6, {"first"}), (3, {"second"}))
+    assert (meetings("train"), meetings("dev")) == ((26, {"first"}), (3, {"second"}))
+    assert meetings("unseen") == (1, {"second"})
 
 
 def test_a_name_does_not_give_the_presenter_away(scenes):
-    presenters = {next(iter(by_talk(read_rttm(path)))) for path in scenes.rglob("reference.rttm")}
+    presenters = {
+        name for path in scenes.rglob("*.rttm") for name in [*by_talk(read_rttm(path))][:1]
+    }
     assert len(presenters) > 1
 
 
 def test_the_same_seed_renders_the_same_scene_and_never_over_old_ones(scenes, corpus, tmp_path):
     first, _ = output("simulate", tmp_path, *corpus, "--scenes", 2, "--seconds", 20).split()
-    for name in ("audio.wav", "heads.csv"):
+    for name in ("audio.wav", "true-heads.csv"):
         path = tmp_path / first / name
         assert path.read_bytes() == (scenes / path.relative_to(tmp_path)).read_bytes()
     assert "not an empty folder" in refusal("simulate", tmp_path, *corpus)
 
 
-def test_a_trained_bundle_diarizes_a_talk_that_it_never_heard(scenes, tmp_path):
-    report = json.loads(output("train", scenes, "--out", tmp_path / "bundle", "--version", 7))
-    assert (report["version"], report["training"]["recordings"]) == (7, {"train": 6, "dev": 3})
+@pytest.mark.parametrize(
+    "options", [("--epochs", 20), ("--method", "model3")], ids=["fusion", "paper"]
+)
+def test_a_trained_bundle_diarizes_a_talk_that_it_never_heard(scenes, tmp_path, options):
+    bundle = "--out", tmp_path / "bundle", "--version", 7
+    report = json.loads(output("train", scenes, *bundle, *options))
+    assert report["version"] == 7
     render_demo(tmp_path, seed=0)
     rows = rttm_rows(output("diarize", tmp_path, "--model", tmp_path / "bundle"))
     talk = by_talk([Speech(start, end, name) for name, start, end in rows])
@@ -79,7 +60,8 @@ def test_a_trained_bundle_diarizes_a_talk_that_it_never_heard(scenes, tmp_path):
 @pytest.fixture(scope="module")
 def examples(scenes):
     train, dev = (
-        [read_labelled(p).examples for p in sorted((scenes / s).iterdir())] for s in SPLITS
+        [read_labelled(p).examples for p in sorted((scenes / s).glob("*camera*"))[:6]]
+        for s in SPLITS
     )
     with closing(Workers()) as workers:
         yield Examples.join(dev), [Examples.join(train[:3]), Examples.join(train[3:])], workers
@@ -94,7 +76,7 @@ def test_each_exported_model_gives_its_trainers_scores(examples, method):
     np.testing.assert_allclose(exported, scorer(dev), atol=5e-3)
     assert exported[dev.speaking].mean() > exported[~dev.speaking].mean() + 1
     assert ("gaze" in model.inputs) == (method not in ("music-location", "acoustic-lr"))
-    weight = {"model2": ["alpha"], "model3": ["beta"], "fusion": ["beta"]}.get(method, [])
+    weight = {"model2": ["alpha"], "model3": ["beta"]}.get(method, [])
     assert [*scorer.weights] == weight
 
 

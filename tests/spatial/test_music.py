@@ -3,7 +3,7 @@ from itertools import chain
 import numpy as np
 import pytest
 
-from edge.lab.acoustics import Room, add_sound
+from edge.lab.rendering.acoustics import Room, add_sound
 from edge.spatial.frames import frame_directions
 from edge.spatial.front import FrontEnd
 from edge.spatial.music import CircleScan, Scan

@@ -1,11 +1,12 @@
 import pytest
 
-from edge.spatial.tracks import DirectionTracks
+from edge.spatial.peak_tracks import PeakTracks
+from tests.support.sound import CENTRE
 
 
 class Booth:
     def __init__(self, **settings):
-        self.tracks, self.now = DirectionTracks(**settings), 0.0
+        self.tracks, self.now = PeakTracks(CENTRE, **settings), 0.0
 
     def listen(self, seconds, azimuth=None, seen=(), names=()):
         for _ in range(round(seconds * 8)):
@@ -13,7 +14,7 @@ class Booth:
             self.tracks.tidy(self.now, seen, names)
             if azimuth is not None:
                 self.tracks.hear(self.now, azimuth % 360, 0.3)
-        return self.tracks.people
+        return {track.name: track.azimuth for track in self.tracks.attended}
 
 
 def test_names_wait_through_long_silences():

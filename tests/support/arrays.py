@@ -1,10 +1,15 @@
 """Recordings with known directions, real and rendered, for tests and benchmarks."""
 
+from collections import defaultdict
 from itertools import permutations
 
 import numpy as np
 
-from edge.lab.acoustics import Room, add_sound
+from edge.config import Array, Config
+from edge.diarize import diarize
+from edge.diarize.request import Request
+from edge.formats.results import Utterance
+from edge.lab.rendering.acoustics import Room, add_sound
 from edge.spatial.geometry import aperture, scan_azimuths
 from tests.support.sound import degrees_apart, towards, voice
 
@@ -17,6 +22,16 @@ def real_recordings(data):
     yield data / "arrays/kinect/75.flac", KINECT, [75]
     for path in sorted((data / "arrays/respeaker4").glob("*.flac")):
         yield path, RESPEAKER, [int(part) for part in path.stem.split("_at_")[0].split("_")]
+
+
+def talkers_in(path, mics):
+    """The azimuth and the seconds of talk of each person whom `diarize` finds."""
+    request, talk = Request(config=Config(array=Array(mics=mics.tolist()))), defaultdict(list)
+    for result in diarize(request.open(path), request):
+        if isinstance(result, Utterance):
+            talk[result.person].append((result.azimuth, result.end - result.start))
+    columns = (np.transpose(rows) for rows in talk.values())
+    return sorted((np.average(a, weights=seconds), seconds.sum()) for a, seconds in columns)
 
 
 def rendered_case(mics, count, rng):

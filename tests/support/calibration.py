@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edge.lab.acoustics import Room, add_sound
+from edge.lab.rendering.acoustics import Room, add_sound
 from edge.spatial.geometry import rotation
 from edge.vision.heads import Head
 from tests.support.sound import RATE, voice

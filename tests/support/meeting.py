@@ -4,7 +4,7 @@ import numpy as np
 import soundfile
 
 from edge.formats.rttm import rttm_line
-from edge.lab.voices import synthetic_voice
+from edge.lab.rendering.voices import synthetic_voice
 from edge.turns.speech import Speech
 
 # These seeds give a low, a high and a middle voice.

@@ -6,7 +6,7 @@ import numpy as np
 import soundfile
 import soxr
 
-from edge.lab.voices import synthetic_voice
+from edge.lab.rendering.voices import synthetic_voice
 
 RATE = 16_000
 CENTRE = np.array([0, 0.08, 1.95])

@@ -31,7 +31,7 @@ def test_a_changed_byte_is_refused(copy):
         (lambda manifest: manifest.update(format=2), "not a manifest that this version reads"),
         (lambda manifest: manifest.update(feature_version=9), "feature version 9"),
         (
-            lambda manifest: manifest["files"]["fusion.onnx"].update(test_output=[[50]] * 4),
+            lambda manifest: manifest["files"]["fusion.onnx"].update(test_output=[[50] * 16] * 2),
             "self-test",
         ),
     ],

@@ -8,8 +8,8 @@ from zlib import crc32
 import numpy as np
 import soxr
 
-from edge.lab.acoustics import CROWD_VOICES, crowd
-from edge.lab.voices import find_voices, read_voice, synthetic_voice
+from edge.lab.rendering.acoustics import CROWD_VOICES, crowd
+from edge.lab.rendering.voices import find_voices, read_voice, synthetic_voice
 from edge.recording import Recording
 from edge.turns.speech import Speech, activity
 from edge.units import RATE, Floats

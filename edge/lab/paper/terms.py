@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.mixture import GaussianMixture
 
-from edge.lab.examples import Examples
 from edge.lab.graphs import INTEGERS, Graph
+from edge.lab.paper.examples import Examples
 from edge.units import Floats, Ints
 
 COMPONENTS = 8

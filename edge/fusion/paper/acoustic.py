@@ -12,9 +12,8 @@ from edge.spatial.listener import WINDOW_DEGREES, Sound
 from edge.spatial.peaks import highest_peaks
 from edge.units import Floats
 
-# acoustic: the spectrum on the arc through the head, less what the crowd puts there.
 # window: Eq. 2 of the gaze paper. peak: its two baselines, in section 5.1.
-NAMES = ("acoustic", "window", "peak")
+NAMES = ("window", "peak")
 PEAKS = 2
 THETA_B = WINDOW_DEGREES[-1]
 # An angle cluster starts this wide, and follows about this much of its latest peaks' height.
@@ -44,7 +43,7 @@ class _Cluster:
 
 class AcousticFeatures:
     def __init__(self, wanted: Collection[str]) -> None:
-        makers = {"acoustic": _arcs, "window": _windows, "peak": self._peaks}
+        makers = {"window": _windows, "peak": self._peaks}
         self._makers = {name: makers[name] for name in NAMES if name in wanted}
         self._clusters: dict[str, _Cluster] = {}
 
@@ -72,10 +71,6 @@ class AcousticFeatures:
             shares[n] = densities[n] / total
             self._clusters[name].learn(offsets[n], shares[n] * heights)
         return np.asarray((shares * heights).max(-1, keepdims=True), np.float32)
-
-
-def _arcs(sound: Sound, _: Sequence[Participant]) -> Floats:
-    return sound.windows
 
 
 def _windows(sound: Sound, people: Sequence[Participant]) -> Floats:

@@ -1,16 +1,17 @@
 """Rendered sound at an array: talkers in a room, by pyroomacoustics, and a crowd all around."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import pyroomacoustics as pra
-from scipy import signal
+from scipy import fft, signal
 
-from edge.lab.staging import POSE_RATE, wander
-from edge.lab.voices import excerpt
+from edge.lab.rendering.staging import POSE_RATE, wander
+from edge.lab.rendering.voices import excerpt
 from edge.spatial.geometry import diffuse_mixing
-from edge.units import RATE, Floats
+from edge.units import RATE, Complexes, Floats
 
 REFLECTION_ORDER = 18
 # It moves the direct source too, so it is kept to what a mouth differs from a head's centre.
@@ -22,6 +23,9 @@ TREBLE_OMNI_SHARE = 0.62
 PHRASE_SAMPLES = 2 * RATE
 FADE_SAMPLES = 160
 CROWD_VOICES = 5
+MIXED_BANDS = 512
+
+Mixing = Callable[[Floats, Floats], Floats | Complexes]
 
 
 @dataclass(frozen=True)
@@ -73,9 +77,9 @@ class Room:
         return np.asarray(treble + signal.sosfiltfilt(low_pass, bass - treble), np.float32)
 
 
-def phrases(length: int) -> list[slice]:
+def phrases(length: int, longest: int = PHRASE_SAMPLES) -> list[slice]:
     """Pieces of so many samples of speech. They overlap by as much as `faded` takes off."""
-    cuts = np.linspace(0, length, -(-length // PHRASE_SAMPLES) + 1).astype(int).tolist()
+    cuts = np.linspace(0, length, -(-length // longest) + 1).astype(int).tolist()
     return [slice(first, last + FADE_SAMPLES) for first, last in pairwise(cuts)]
 
 
@@ -91,20 +95,40 @@ def add_sound(mix: Floats, dry: Floats, response: Floats, start: int) -> None:
     mix[:, start : start + wet.shape[1]] += wet
 
 
-def crowd(mics: Floats, length: int, voices: list[Floats], rng: np.random.Generator) -> Floats:
+def crowd(
+    mics: Floats,
+    length: int,
+    voices: list[Floats],
+    rng: np.random.Generator,
+    talkers: int = CROWD_VOICES,
+    mixing: Mixing = diffuse_mixing,
+) -> Floats:
     """Babble (mics, samples) from all around, at about unit power, which slowly swells and ebbs."""
     babble = np.zeros((len(mics), length), np.float32)
     for channel in babble:
-        for n in range(CROWD_VOICES):
+        for n in range(talkers):
             channel += excerpt(voices[n % len(voices)], length, rng)
     poses = length * POSE_RATE // RATE + 2
     decibels = rng.uniform(0.5, 3) * wander((1, poses), 2, rng)[0]
     swell = 10 ** (np.interp(np.arange(length) * POSE_RATE / RATE, range(poses), decibels) / 20)
-    return np.asarray(from_all_around(babble, mics) * (swell / babble.std()), np.float32)
+    return np.asarray(from_all_around(babble, mics, mixing) * (swell / babble.std()), np.float32)
 
 
-def from_all_around(signals: Floats, mics: Floats) -> Floats:
+def any_mixing(rng: np.random.Generator, mics: Floats, hertz: Floats) -> Floats | Complexes:
+    """Many matrices give the same coherence. Each leaves marks that no model may learn."""
+    mixing = diffuse_mixing(mics, hertz)
+    if rng.random() < 0.5:
+        left, _, right = np.linalg.svd(mixing)
+        return np.asarray(mixing @ (left @ right).swapaxes(1, 2))
+    unrelated = rng.standard_normal((len(hertz), len(mics), 2 * len(mics))).view(complex)
+    return np.asarray(mixing @ np.linalg.qr(unrelated).Q)
+
+
+def from_all_around(signals: Floats, mics: Floats, mixing: Mixing = diffuse_mixing) -> Floats:
     """Mix unrelated `signals` (mics, samples) into what a diffuse field would put on the array."""
-    stft = signal.ShortTimeFFT(signal.windows.hann(1024, sym=False) ** 0.5, 512, RATE)
-    spectra = diffuse_mixing(mics, stft.f) @ stft.stft(signals).swapaxes(0, 1)
-    return np.asarray(stft.istft(spectra.swapaxes(0, 1), k1=signals.shape[1]), np.float32)
+    size = fft.next_fast_len(-(-signals.shape[1] // 2 // MIXED_BANDS), real=True) * MIXED_BANDS
+    spectra = fft.rfft(signals, 2 * size)
+    bands = spectra[:, :size].reshape(len(mics), MIXED_BANDS, -1).swapaxes(0, 1)
+    matrices = mixing(mics, (np.arange(MIXED_BANDS) + 0.5) * RATE / 2 / MIXED_BANDS)
+    bands[:] = matrices.astype(bands.dtype) @ bands
+    return np.asarray(fft.irfft(spectra)[:, : signals.shape[1]], np.float32)

@@ -89,4 +89,14 @@ def synthetic_voice(rng: np.random.Generator, seconds: float = 20) -> Floats:
 
 def excerpt(voice: Floats, length: int, rng: np.random.Generator) -> Floats:
     """`length` samples from anywhere in a voice, going round its end."""
-    return voice.take(rng.integers(len(voice)) + np.arange(length), mode="wrap")
+    first = rng.integers(len(voice))
+    if first + length <= len(voice):
+        return voice[first : first + length].copy()
+    return np.resize(np.roll(voice, -first), length)
+
+
+def another_speaker(voice: Floats, rng: np.random.Generator) -> Floats:
+    """The same words from a larger or smaller person, with a brighter or duller voice."""
+    moved = soxr.resample(voice, RATE, RATE * rng.uniform(0.86, 1.16))
+    moved[1:] += np.float32(rng.uniform(-0.6, 0.5)) * moved[:-1]
+    return np.asarray(moved / moved.std())

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,9 +14,9 @@ from edge.turns.speech import Speech, by_talk, said_within
 
 GAZE_COLUMNS = ("meeting", "speaker", "start", "end", "target")
 # A stretch of a meeting stands in for a poster talk when one person has this share of the speech.
-PRESENTER_SHARE = (0.5, 0.93)
+PRESENTER_SHARE = (0.5, 0.95)
 LEAST_SPEECH_SHARE = 0.45
-WINDOW_SHIFT_SECONDS = 10
+WINDOW_SHIFT_SECONDS = 3
 
 
 class Look(NamedTuple):
@@ -43,6 +43,32 @@ class Script:
             [each for each in self.speech if each.person in people and each.start < until],
             [look for look in self.looks if look.person in people],
         )
+
+    def slowed(self, factor: float, seconds: float) -> "Script":
+        """The first `seconds` of the same at another pace."""
+        speech = [Speech(a * factor, b * factor, person) for a, b, person in self.speech]
+        looks = [Look(a * factor, b * factor, *rest) for a, b, *rest in self.looks]
+        return Script(self.source, seconds, self.people, said_within(speech, 0, seconds), looks)
+
+    def with_double(self, visitor: str, since: float) -> "Script":
+        """One more visitor, who looks where this one does and takes over their part at `since`."""
+        double = f"{visitor} {len(self.people)}"
+        speech = [
+            each._replace(person=double) if each.person == visitor and each.start > since else each
+            for each in self.speech
+        ]
+        looks = [
+            look._replace(target=double) if look.target == visitor and look.start > since else look
+            for look in self.looks
+        ]
+        looks += [look._replace(person=double) for look in looks if look.person == visitor]
+        return replace(self, people=[*self.people, double], speech=speech, looks=looks)
+
+    def joined_by(self, other: "Script") -> "Script":
+        """With another talk's presenter, who pays this one no heed."""
+        name = f"other {len(self.people)}"
+        more = [s._replace(person=name) for s in other.speech if s.person == other.people[0]]
+        return replace(self, people=[*self.people, name], speech=sorted(self.speech + more))
 
 
 def read_scripts(

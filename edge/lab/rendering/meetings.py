@@ -15,9 +15,9 @@ from edge.formats.labels import find_labels
 from edge.formats.roles import read_role_list
 from edge.formats.rttm import rttm_line
 from edge.formats.text import require_empty_folder, writing
-from edge.lab.acoustics import Room, add_sound, faded, phrases
+from edge.lab.rendering.acoustics import Room, add_sound, faded, phrases
+from edge.lab.rendering.voices import find_voices, read_voice
 from edge.lab.splits import is_left_out
-from edge.lab.voices import find_voices, read_voice
 from edge.lab.workers import Workers
 from edge.recording import AUDIO_NAMES, REFERENCE_NAME, ROLES_NAME
 from edge.spatial.geometry import direction

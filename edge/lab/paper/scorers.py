@@ -13,10 +13,10 @@ from sklearn.metrics import log_loss
 
 from edge.errors import InputError
 from edge.events import ROLES
-from edge.fusion.scoring import SMOOTHING_STEPS
-from edge.lab.examples import Examples
+from edge.fusion.paper.scoring import SMOOTHING_STEPS
 from edge.lab.graphs import Graph
-from edge.lab.terms import BySize, Fit, MixtureRatio, Regression, Term
+from edge.lab.paper.examples import Examples
+from edge.lab.paper.terms import BySize, Fit, MixtureRatio, Regression, Term
 from edge.lab.workers import Workers
 from edge.methods import Method
 from edge.units import STEP_SECONDS, Floats
@@ -68,9 +68,6 @@ class NoisyChannel:
 class Recipe:
     acoustic: Fit
     blend: Blend | None = None
-    # Otherwise only the development recordings choose the weight. Rendered training scenes share
-    # their meetings' gaze labels, so folds of them trust gaze too much.
-    cross_validated: bool = True
 
 
 # Gaze changes slowly, so its rows are far from independent and need a heavier penalty.
@@ -81,7 +78,6 @@ RECIPES = {
     Method.MODEL1: Recipe(partial(Regression, ("window", "gaze"), 1.0)),
     Method.MODEL2: Recipe(partial(Regression, ("window",), 1.0), Interpolation()),
     Method.MODEL3: Recipe(partial(MixtureRatio, "window"), NoisyChannel()),
-    Method.FUSION: Recipe(partial(MixtureRatio, "acoustic"), NoisyChannel(), cross_validated=False),
 }
 
 
@@ -92,8 +88,7 @@ class _RoleScorer:
         fits: list[Fit] = [partial(BySize, recipe.acoustic), *([GAZE] if recipe.blend else [])]
         fitted: list[list[Term]] = []
         held_out = []
-        checks = folds if recipe.cross_validated else folds[:1]
-        for n, fold in enumerate(checks):
+        for n, fold in enumerate(folds):
             rest = Examples.join(folds[:n] + folds[n + 1 :])
             fitted.append([fit(rest, rng) for fit in fits])
             held_out.append([term(fold) for term in fitted[-1]])
@@ -101,9 +96,9 @@ class _RoleScorer:
 
         # Sound is fresh evidence at every step and gaze is not, so the two are weighed as they
         # will be used: averaged over time.
-        order = np.argsort(np.concatenate([fold.person for fold in checks]), kind="stable")
+        order = np.argsort(np.concatenate([fold.person for fold in folds]), kind="stable")
         terms = np.hstack(held_out)[:, order]
-        truth = np.concatenate([fold.speaking for fold in checks])[order]
+        truth = np.concatenate([fold.speaking for fold in folds])[order]
 
         def calibrate(weight: float) -> tuple[float, float, LogisticRegression]:
             """The threshold of Eq. 9 becomes a scale and an offset, which give log-odds."""

@@ -8,15 +8,15 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.audio.intake import Intake
-from edge.errors import InputError
 from edge.events import ROLES
-from edge.fusion import acoustic
-from edge.fusion.scoring import model_inputs
-from edge.observer import Observer
-from edge.recording import HEADS_NAME, open_recording
+from edge.fusion.paper import acoustic
+from edge.fusion.paper.observer import PaperObserver
+from edge.fusion.paper.scoring import with_roles
+from edge.lab.observing import observe
+from edge.lab.tuning import Scored
+from edge.recording import open_recording
 from edge.turns.speech import Speech, activity, by_talk
-from edge.units import STEP_SECONDS, TICK_HOPS, TICK_STEPS, Bools, Ints
+from edge.units import STEP_SECONDS, TICK_STEPS, Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,10 @@ class Labelled:
     ticks: list[tuple[str, ...]]  # whose rows `examples` holds, tick by tick
     examples: Examples
 
-    def role(self, person: str) -> int:
-        return _role(person, self.presenter)
+    def scored(self, log_odds: Floats) -> Scored:
+        ticks = [(names, tuple(_role(n, self.presenter) for n in names)) for names in self.ticks]
+        truth = self.examples.speaking
+        return Scored(ticks, log_odds.reshape(-1, TICK_STEPS), truth.reshape(-1, TICK_STEPS))
 
 
 def _role(person: str, presenter: str) -> int:
@@ -69,7 +71,7 @@ def read_labelled(folder: Path) -> Labelled | None:
     """Nothing, if none of those who speak is ever seen: their names may not match."""
     recording = open_recording(folder)
     if not recording.heads:
-        raise InputError(f"{folder} needs {HEADS_NAME} to be trained on")
+        return None
     speech = recording.reference()
     presenter = next(iter(by_talk(speech)), "")
     # Index n + 1 is step n, as the observer starts with step -1.
@@ -77,27 +79,17 @@ def read_labelled(folder: Path) -> Labelled | None:
     truth = activity(speech, times)
     silent = np.zeros(len(times), bool)
 
-    intake = Intake(len(recording.channels), recording.audio.rate, TICK_HOPS)
     # Someone who is only heard has no name in the reference, and so no label.
-    observer = Observer(recording.config, acoustic.NAMES, max_heard=0)
+    observer = PaperObserver(recording.config, acoustic.NAMES, max_heard=0)
     ticks, parts = [], []
-    with recording.sight() as sight:
-        for samples, heads in recording.with_heads(1.0, sight):
-            observer.roster.see(heads)
-            for chunk in intake.push(samples):
-                seen = observer.tick(chunk, presenter, ())
-                if not seen.acoustic:
-                    continue
-                names = tuple(person.name for person in seen.people)
-                roles = [_role(name, presenter) for name in names]
-                steps = slice(seen.first_step + 1, seen.first_step + 1 + TICK_STEPS)
-                speaking = np.concatenate([truth.get(name, silent)[steps] for name in names])
-                ticks.append(names)
-                marks = np.repeat(
-                    [crc32(f"{recording.name} {n}".encode()) for n in names], TICK_STEPS
-                )
-                inputs = model_inputs(seen.acoustic, seen.gaze, roles, seen.mics)
-                parts.append(Examples(inputs, speaking, marks))
+    for seen in observe(recording, observer, presenter):
+        names = tuple(person.name for person in seen.people)
+        roles = [_role(name, presenter) for name in names]
+        steps = slice(seen.first_step + 1, seen.first_step + 1 + TICK_STEPS)
+        speaking = np.concatenate([truth.get(name, silent)[steps] for name in names])
+        ticks.append(names)
+        marks = np.repeat([crc32(f"{recording.name} {n}".encode()) for n in names], TICK_STEPS)
+        parts.append(Examples(with_roles(seen.inputs, roles), speaking, marks))
     if not parts or (truth and not truth.keys() & {name for names in ticks for name in names}):
         return None
     return Labelled(recording.audio.seconds, speech, presenter, ticks, Examples.join(parts))

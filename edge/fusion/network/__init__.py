@@ -1,0 +1,1 @@
+"""The default method: its features, and running its recurrent network."""

@@ -1,0 +1,79 @@
+"""Knows a voice again when it comes from a new direction, by its average timbre.
+
+This is a weak test, so it asks for seconds of speech from each place and a close match. The
+averages are only ever in memory, and go when the conversation closes.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from edge.roster import Participant
+from edge.spatial.cells import HERTZ, Cells
+from edge.units import TICK_HOPS, TICK_SECONDS, Floats
+
+MEL_BANDS = 24
+_MELS = np.log1p(HERTZ / 700)
+_CENTRES, _WIDTH = np.linspace(_MELS[0], _MELS[-1], MEL_BANDS + 2, retstep=True)
+FILTERS = (1 - np.abs(_MELS[:, None] - _CENTRES[1:-1]) / _WIDTH).clip(min=0).astype(np.float32)
+# The cosine transform, without the level.
+COSINES = np.cos(np.pi * np.outer(np.arange(MEL_BANDS) + 0.5, range(1, MEL_BANDS)) / MEL_BANDS)
+# Speech needed of someone to know them by, and from a new direction: at least, and at most.
+KNOWN_SECONDS, NEW_SECONDS = 8.0, (3.0, 12.0)
+# The squared gap between two averages, as a share of their variances.
+SAME_VOICE = 0.055
+MOST_VOICES = 32
+
+
+def timbre(cells: Cells) -> Floats:
+    """The mean (2, coefficients) of the cepstra, and of their squares, in a tick's clearer half."""
+    clearest = np.log(cells.over_floor @ FILTERS).sum(1).argsort()[TICK_HOPS // 2 :]
+    cepstra = np.log(cells.energy[clearest] @ FILTERS) @ COSINES
+    return np.asarray(np.stack([cepstra, cepstra**2]).mean(1))
+
+
+@dataclass
+class _Voice:
+    first: int
+    last: int = 0
+    ticks: int = 0
+    sums: Floats = field(default_factory=lambda: np.zeros((2, MEL_BANDS - 1)))
+
+    def gap(self, other: "_Voice") -> float:
+        (one, one_square), (two, two_square) = self.sums / self.ticks, other.sums / other.ticks
+        variances = one_square - one**2 + two_square - two**2
+        return float(np.mean((one - two) ** 2 / (variances + 1e-9)))
+
+
+class Voices:
+    def __init__(self) -> None:
+        self._voices: dict[str, _Voice] = {}
+        self._ticks = 0
+
+    def forget(self) -> None:
+        self._voices.clear()
+
+    def rename(self, old: str, new: str) -> None:
+        if voice := self._voices.pop(old, None):
+            kept = self._voices.setdefault(new, _Voice(voice.first))
+            kept.last = max(kept.last, voice.last)
+            kept.ticks, kept.sums = kept.ticks + voice.ticks, kept.sums + voice.sums
+
+    def hear(self, speaker: Participant, sound: Floats) -> str | None:
+        """Take the `timbre` of a tick in which one person speaks. Returns whom they sound like.
+
+        That can only be someone who has said nothing since this direction began.
+        """
+        self._ticks += 1
+        voice = self._voices.pop(speaker.name, None) or _Voice(self._ticks)
+        voice.last, voice.ticks, voice.sums = self._ticks, voice.ticks + 1, voice.sums + sound
+        self._voices = dict([*self._voices.items(), (speaker.name, voice)][-MOST_VOICES:])
+        if speaker.placed or not NEW_SECONDS[0] <= voice.ticks * TICK_SECONDS <= NEW_SECONDS[1]:
+            return None
+        gaps = {
+            name: voice.gap(other)
+            for name, other in self._voices.items()
+            if other.last < voice.first and other.ticks * TICK_SECONDS >= KNOWN_SECONDS
+        }
+        likeliest = min(gaps, key=gaps.__getitem__, default="")
+        return likeliest if gaps.get(likeliest, 1) < SAME_VOICE else None

@@ -1,0 +1,1 @@
+"""The gaze paper's features, and running its models."""

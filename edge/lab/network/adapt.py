@@ -1,0 +1,78 @@
+"""Adapts a bundle to a site's own labelled recordings, and judges it on some that it held out."""
+
+import logging
+import tempfile
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from edge.diarize.request import Request
+from edge.errors import InputError
+from edge.formats.text import make_folder
+from edge.lab.bundles import Edition, write_bundle
+from edge.lab.evaluation.runs import Trial, evaluate_recordings
+from edge.lab.network.examples import read_lessons
+from edge.lab.network.fitting import Course, exported, fit
+from edge.lab.network.model import load_network
+from edge.lab.splits import split_recordings
+from edge.lab.workers import Workers
+from edge.methods import Method
+from edge.recording import find_recordings
+from edge.updates.bundle import FUSION_NAME, PRIOR_NAME, Manifest, load_bundle, shipped_bundle
+
+log = logging.getLogger(__name__)
+
+# Gentle, so that a few minutes of one site do not wipe out the many that it has learned from.
+EPOCHS, RATE = 12, 0.0003
+
+
+def adapt(
+    base: Path, folders: list[Path], out: Path, edition: Edition, epochs: int | None
+) -> Manifest:
+    """If the held-out recordings come out no better, the new bundle keeps the old weights."""
+    base = shipped_bundle() if str(base) == "default" and not base.exists() else base
+    old = load_bundle(base).manifest
+    if old.method != Method.FUSION:
+        raise InputError(f"{base} is for {old.method}; only a bundle for fusion can be adapted")
+    if out.resolve() == base.resolve():
+        raise InputError(f"{out} is the bundle to start from; give --out another folder")
+    learn, held_out = split_recordings(find_recordings(folders))
+    make_folder(out)
+    fusion, prior = (((base / n).read_bytes(), old.files[n]) for n in (FUSION_NAME, PRIOR_NAME))
+    before = _judge(base, held_out)
+    with closing(Workers()) as workers:
+        lessons = read_lessons(learn, workers)
+    network = load_network(fusion[0], lessons[0].widths)
+    fit(network, lessons, Course(epochs or EPOCHS, RATE), edition.seed)
+    adapted = exported(network, lessons[0])
+
+    credit = "; ".join(filter(None, (old.training.get("data"), edition.credit)))
+    edition = Edition(edition.version or old.version + 1, edition.seed, credit)
+    with tempfile.TemporaryDirectory() as scratch:
+        write_bundle(Path(scratch), Method.FUSION, edition, adapted, prior, old.decoder, {})
+        after = _judge(Path(scratch), held_out)
+    if not (better := after["der"] < before["der"]):
+        log.warning("adapting did not help, so %s keeps the old weights; label more sound", out)
+    training = {
+        "adapted_from_version": old.version,
+        "recordings": {"train": len(lessons), "held_out": len(held_out)},
+        "training_minutes": round(sum(each.seconds for each in lessons) / 60, 1),
+        "before": before,
+        "after": after,
+        "adapted": better,
+    }
+    chosen = adapted if better else fusion
+    return write_bundle(out, Method.FUSION, edition, chosen, prior, old.decoder, training)
+
+
+def _judge(bundle: Path, recordings: list[Path]) -> dict[str, Any]:
+    trial = Trial([Request(model=bundle)], role_list=None, voices=None, collar=0)
+    (result,) = evaluate_recordings(recordings, trial, [None])["results"]
+    if result["der"] is None:
+        raise InputError(
+            f"nobody speaks in {recordings[0]}, which is held out to judge by; "
+            "put recordings with speech in a folder named dev"
+        )
+    figures = {key: result[key] for key in ("der", "turns_found")}
+    figures |= {f"{role}_ap": each["ap"] for role, each in result["roles"].items()}
+    return {key: value and round(value, 4) for key, value in figures.items()}

@@ -1,0 +1,71 @@
+"""Trains the default method's bundle from nothing."""
+
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from edge.events import ROLES
+from edge.formats.text import make_folder
+from edge.fusion.network.scoring import deserves_name
+from edge.fusion.scorer import LAG_TICKS
+from edge.lab.bundles import Edition, fit_prior, write_bundle
+from edge.lab.network.examples import Lesson, read_lessons
+from edge.lab.network.fitting import Course, exported, fit, new_network, predict
+from edge.lab.network.model import Network
+from edge.lab.splits import split_recordings
+from edge.lab.tuning import Scored, tune_decoder
+from edge.lab.workers import Workers
+from edge.methods import Method
+from edge.recording import find_recordings
+from edge.turns.decoder import DecoderSettings
+from edge.units import TICK_STEPS
+from edge.updates.bundle import Manifest
+
+EPOCHS, RATE = 24, 0.004
+# The network's odds are calibrated and already steady, so the decoder starts with a light hand.
+FIRST_GUESS = DecoderSettings((0.0, 0.4), 9.0, 1.5, 0.1, 0.5, 1.0)
+TUNING_STRIDE = 0.4
+MOST_TUNING_RECORDINGS = 80
+
+
+def train(folders: list[Path], out: Path, edition: Edition, epochs: int | None) -> Manifest:
+    splits = split_recordings(find_recordings(folders))
+    make_folder(out)
+    with closing(Workers()) as workers:
+        learn, dev = (read_lessons(split, workers) for split in splits)
+        network = new_network(learn, edition.seed)
+        fit(network, learn, course := Course(epochs or EPOCHS, RATE), edition.seed)
+        prior, prior_file, facts = fit_prior(learn, dev)
+        scored = [_scored(network, lesson) for lesson in dev[:MOST_TUNING_RECORDINGS]]
+        scored = [each for each in scored if each.ticks]
+        decoder, error = tune_decoder(scored, prior, workers, 0, FIRST_GUESS, TUNING_STRIDE)
+    training = {**facts, "epochs": course.epochs, "dev_weighted_error": round(error, 4)}
+    fusion = exported(network, dev[0])
+    return write_bundle(out, Method.FUSION, edition, fusion, (prior, prior_file), decoder, training)
+
+
+def _scored(network: Network, lesson: Lesson) -> Scored:
+    """What the decoder would be given: the final word on each tick, for places that have names."""
+    log_odds, belongs = predict(network, lesson)
+    named_at = np.full(lesson.run.max() + 1, np.inf)
+    deserving = deserves_name(log_odds, belongs) | lesson.placed
+    np.minimum.at(named_at, lesson.run[deserving], lesson.tick[deserving])
+    by_run = np.argsort(lesson.run, kind="stable")
+    rows, later = by_run[:-LAG_TICKS], by_run[LAG_TICKS:]
+    kept = (lesson.run[rows] == lesson.run[later]) & (
+        lesson.tick[later] >= named_at[lesson.run[rows]]
+    )
+    order = np.argsort(rows[kept])
+    rows, later = rows[kept][order], later[kept][order]
+
+    spoken = lesson.spoken.reshape(len(lesson.spoken), lesson.tick[-1] + 1, TICK_STEPS)
+    truth = (spoken[:, lesson.tick[rows]] & lesson.stands_for[rows].T[..., None]).any(0)
+    presenter = np.argsort(-lesson.spoken.sum(1))[:1]
+    roles = np.where(lesson.stands_for[:, presenter].any(1), 0, ROLES.index("audience"))
+    ticks = [
+        (tuple(map(str, lesson.run[each])), tuple(roles[each].tolist()))
+        for each in np.split(rows, np.flatnonzero(np.diff(lesson.tick[rows])) + 1)
+        if len(each)
+    ]
+    return Scored(ticks, log_odds[later, :TICK_STEPS], truth)

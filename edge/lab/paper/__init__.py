@@ -1,0 +1,1 @@
+"""Trains the gaze paper's methods."""

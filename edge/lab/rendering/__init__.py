@@ -1,0 +1,1 @@
+"""Labelled recordings made from real turns and voices, in modelled rooms."""

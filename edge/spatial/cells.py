@@ -1,0 +1,127 @@
+"""Each cell of time and frequency as a direction: a unit vector, after whitening a diffuse field.
+
+A crowd and a room's late echoes come from all around. Whitened, they point nowhere in particular,
+and a small array can tell directions apart at far lower frequencies.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from edge.spatial.geometry import diffuse_coherence, steering
+from edge.spatial.stft import hertz
+from edge.units import BLOCK_FRAMES, TICK_HOPS, TICK_SECONDS, Complexes, Floats
+
+# 224 bins from 188 Hz to 7.2 kHz.
+BINS = slice(6, 230)
+HERTZ = hertz(BINS)
+# No more is asked of the microphones' matching than this share of power allows.
+LOADING = 0.025
+GAIN_MEMORY_TICKS = round(10 / TICK_SECONDS)
+FLOOR_TICKS = round(4 / TICK_SECONDS)
+# In nepers of power: where a cell starts to count as over the floor, and where it counts fully.
+SALIENT_FROM, SALIENT_SPAN, ONSET_SPAN = 0.8, 1.5, 1.5
+# The share of a talker's cell that is taken to come straight from them.
+DIRECT_SHARE = np.float32(0.9)
+QUIETEST = np.float32(1e-14)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One tick. All but `vectors` are (frames, bins)."""
+
+    vectors: Complexes  # (bins, mics, frames), with the last tick's end first for MUSIC's blocks
+    energy: Floats
+    over_floor: Floats  # the energy, as a multiple of the noise floor
+    salience: Floats  # how far it stands out from the floor, from 0 to 2
+    onset: Floats  # how far it has just risen, from 0 to 1: the direct sound, before its echoes
+
+
+@dataclass(frozen=True)
+class Beams:
+    """Whitened unit steering vectors."""
+
+    table: Floats  # (points, bins, 2 * mics): the real parts, then the imaginary ones
+    chance: Floats  # (points, bins): the coherence that a diffuse field gives on average
+
+    @classmethod
+    def join(cls, parts: list["Beams"]) -> "Beams":
+        return cls(*(np.concatenate(each) for each in zip(*map(_fields, parts), strict=True)))
+
+    def __getitem__(self, points: slice) -> "Beams":
+        return Beams(self.table[points], self.chance[points])
+
+    def coherence(self, vectors: Complexes) -> Floats:
+        """|t^H z|^2 (points, frames, bins) with unit `vectors` (bins, mics, frames)."""
+        bins, mics, frames = vectors.shape
+        rows = np.empty((bins, 2, frames, 2, mics), np.float32)
+        turned = vectors.transpose(0, 2, 1)
+        rows[:, 0, :, 0] = rows[:, 1, :, 1] = turned.real
+        rows[:, 0, :, 1], rows[:, 1, :, 0] = turned.imag, -turned.imag
+        parts = rows.reshape(bins, 2 * frames, -1) @ self.table.transpose(1, 2, 0)
+        parts *= parts
+        return np.ascontiguousarray((parts[:, :frames] + parts[:, frames:]).T)
+
+
+def _fields(beams: Beams) -> tuple[Floats, Floats]:
+    return beams.table, beams.chance
+
+
+class Whitening:
+    def __init__(self, mics: Floats) -> None:
+        self.mics = mics
+        values, axes = np.linalg.eigh(diffuse_coherence(mics, HERTZ))
+        values = values.clip(min=0)
+        self._matrix = (axes / np.sqrt(values + LOADING)[:, None]).swapaxes(1, 2).astype("f4", "C")
+        kept = (values + LOADING / 4) / (values + LOADING)
+        # In how many dimensions noise really varies. At long wavelengths, it is few.
+        self.dimensions: Floats = kept.sum(1).astype(np.float32)
+        self._noise_shares = (kept / self.dimensions[:, None]).astype(np.float32)
+        self._powers = np.zeros(len(mics), np.float32)
+        self._recent = np.full((FLOOR_TICKS, len(HERTZ)), np.inf, np.float32)
+        self._ticks = 0
+
+    def cells(self, spectra: Complexes) -> Cells | None:
+        """From (mics, frames, bins). Nothing, if any of it is digital silence."""
+        power = spectra.real**2 + spectra.imag**2
+        total = power.sum(0)
+        if total.max(1).min() < QUIETEST:
+            return None
+        # Over many cells all microphones get the same power, so what differs is their gain.
+        self._ticks += 1
+        shares = power.reshape(len(power), -1) @ (1 / (total + QUIETEST)).ravel()
+        self._powers += (shares - self._powers) / min(self._ticks, GAIN_MEMORY_TICKS)
+        gains = np.sqrt(self._powers.mean() / (self._powers + 1e-3))
+        levelled = np.multiply(spectra.transpose(2, 0, 1), gains[:, None], order="C")
+
+        parts = self._matrix @ levelled.view(np.float32)
+        squares = np.einsum("fmt,fmt->ft", parts, parts)
+        energy = squares[:, ::2] + squares[:, 1::2] + QUIETEST
+        parts *= (energy**-0.5).repeat(2, axis=1)[:, None]
+        return self._weigh(parts.view(np.complex64), np.ascontiguousarray(energy.T))
+
+    def steer(self, points: Floats, bins: slice = slice(None)) -> Beams:
+        plain = steering(self.mics, points, HERTZ[bins])
+        white = (self._matrix[bins] @ plain.view(np.float32)).view(np.complex64)
+        power = white.real**2 + white.imag**2
+        sums = np.stack([np.ones_like(self._noise_shares[bins]), self._noise_shares[bins]], 1)
+        length, noise = (sums @ power).transpose(1, 2, 0)
+        table = np.concatenate([white.real, white.imag], 1).transpose(2, 0, 1)
+        return Beams(np.multiply(table, length[..., None] ** -0.5, order="C"), noise / length)
+
+    def log_likelihood(
+        self, coherence: Floats, chance: Floats, bins: slice = slice(None)
+    ) -> Floats:
+        """For a talker there against noise alone, under a complex angular Gaussian."""
+        ratio = (1 - DIRECT_SHARE * chance) / (1 - DIRECT_SHARE * coherence)
+        return np.asarray(np.log(ratio) * (self.dimensions[bins] + 1))
+
+    def _weigh(self, vectors: Complexes, energy: Floats) -> Cells:
+        now = energy[-TICK_HOPS:]
+        self._recent[self._ticks % FLOOR_TICKS] = np.convolve(now.mean(0), [0.3, 0.4, 0.3], "same")
+        over_floor = now / self._recent.min(0)
+        salience = ((np.log(over_floor) - SALIENT_FROM) / SALIENT_SPAN).clip(0, 2)
+        # The frame just before overlaps this one, so it is left out of the comparison.
+        past = np.maximum.reduce([energy[n : n + TICK_HOPS] for n in range(BLOCK_FRAMES - 2)])
+        onset = (np.log(now / past) / ONSET_SPAN).clip(0, 1) * np.minimum(salience, 1)
+        return Cells(vectors, now, over_floor, salience, onset)

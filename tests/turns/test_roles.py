@@ -1,0 +1,38 @@
+import pytest
+
+from edge.turns.roles import Roles
+
+
+def live(roles, seconds, present, talker=None):
+    """Everyone who presents at some moment of these seconds."""
+    presenters = set()
+    for _ in range(seconds):
+        roles.credit([talker] if talker else [], 1)
+        roles.update(present, 1)
+        presenters.add(roles.presenter)
+    return presenters
+
+
+@pytest.fixture
+def roles():
+    """Zoe has presented to one group, which has left."""
+    live(roles := Roles(), 60, {"zoe": 1, "ana": 0, "ben": 0}, "zoe")
+    live(roles, 5, {"zoe": 1})
+    return roles
+
+
+@pytest.mark.parametrize("in_view", [{"zoe": 1}, {}], ids=["seen", "unseen and silent"])
+def test_after_a_long_lull_a_talkative_visitor_does_not_present(roles, in_view):
+    assert live(roles, 900, in_view) == {"zoe"}
+    assert live(roles, 45, in_view | {"cy": 0}, "cy") == {"zoe"}
+
+
+def test_someone_who_takes_the_presenters_place_takes_the_role(roles):
+    live(roles, 120, {})
+    live(roles, 3, {"dee": 1, "cy": 0}, "dee")
+    assert roles.presenter == "dee"
+
+
+def test_a_colleague_who_does_all_the_talking_takes_over_in_the_end(roles):
+    live(roles, 180, {"zoe": 1, "dee": 1, "cy": 0}, "dee")
+    assert roles.presenter == "dee"
