@@ -44,6 +44,15 @@ bench: install
 	$(BIN)/python -m tests.benchmarks.pipeline
 	$(BIN)/python -m tests.benchmarks.directions $(DATA)
 
+bench-fusion: trainer | $(SCENES)/long $(YARDSTICK)
+	$(BIN)/posterboard evaluate $(SCENES)/long/dev
+	$(BIN)/posterboard evaluate $(SCENES)/long/unseen
+	$(BIN)/python -m tests.benchmarks.ablation $(YARDSTICK)
+	$(BIN)/python -m tests.benchmarks.kinds $(YARDSTICK)
+	$(BIN)/python -m tests.benchmarks.real_talkers $(DATA)
+	$(BIN)/python -m tests.benchmarks.empty_booth $(DATA)
+	$(BIN)/python -m tests.benchmarks.moving $(DATA)
+
 bench-voice: install | $(MEETINGS)
 	$(BIN)/posterboard models fetch voice
 	$(BIN)/posterboard evaluate $(DATA)/ami-clips --method voice --method ib
@@ -63,17 +72,18 @@ bench-camera: install
 pose: install
 	$(BIN)/python -m edge.lab.pose $(DATA)/pointing04
 
-model: install | $(SCENES)
-	$(BIN)/posterboard train $(SCENES) --out models/default --seed 3 --credit "$(CREDIT)"
+model: trainer | $(SCENES)/long $(SCENES)/short $(SCENES)/empty
+	$(BIN)/posterboard train $(SCENES)/long $(SCENES)/short/train $(SCENES)/empty/train \
+		--out models/default --seed 0 --credit "$(CREDIT)"
 
-paper-models: install | $(SCENES)
-	$(BIN)/posterboard train $(SCENES) --out models/papers --credit "$(CREDIT)" \
+paper-models: install | $(SCENES)/seen
+	$(BIN)/posterboard train $(SCENES)/seen --out models/papers --credit "$(CREDIT)" \
 		$(addprefix --method ,music-location acoustic-lr model1 model2 model3)
 
-roles: install | $(SCENES) $(MEETINGS)
+roles: install | $(SCENES)/seen $(MEETINGS)
 	$(BIN)/posterboard train-roles $(DATA)/ami/rttm --role-list $(DATA)/ami/roles.csv \
 		--tune-on $(MEETINGS)/dev --out models/roles/meeting --credit "$(CREDIT)"
-	$(BIN)/posterboard train-roles $(SCENES)/train --tune-on $(SCENES)/dev \
+	$(BIN)/posterboard train-roles $(SCENES)/seen/train --tune-on $(SCENES)/seen/dev \
 		--out models/roles/poster --credit "$(CREDIT)"
 	$(BIN)/posterboard train-roles models/roles/debate/transitions.csv \
 		--out models/roles/debate --credit "Table 1 of the role paper"
@@ -86,9 +96,16 @@ papers: install | $(MEETINGS) $(YARDSTICK)
 	$(BIN)/posterboard evaluate --paper roles $(MEETINGS)/test --labels $(DATA)/ami/rttm \
 		--role-list $(DATA)/ami/roles.csv --plots build/papers --json build/papers/roles.json
 
-$(SCENES): | install
+# Many short scenes teach more than a few long ones, since each has one room and one cast.
+$(SCENES)/long: RECIPE := --scenes 1500 --seconds 45 --seed 0
+$(SCENES)/short: RECIPE := --scenes 2500 --seconds 20 --seed 1
+$(SCENES)/empty: RECIPE := --scenes 1200 --seconds 20 --seed 2 \
+	$(addprefix --kind ,empty empty empty empty blind)
+$(SCENES)/seen: RECIPE := --scenes 200 --seconds 60 --seed 3 --kind camera
+
+$(addprefix $(SCENES)/,long short empty seen): | install
 	$(BIN)/posterboard simulate $@ --voices $(DATA)/voices/train --rttm $(DATA)/ami/rttm \
-		--gaze $(DATA)/ami/gaze.csv >/dev/null
+		--gaze $(DATA)/ami/gaze.csv $(RECIPE) >/dev/null
 
 $(MEETINGS): | install
 	$(BIN)/posterboard simulate $@ --voices $(DATA)/voices/train --rttm $(DATA)/ami/rttm \

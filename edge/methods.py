@@ -42,3 +42,13 @@ class Prior(StrEnum):
 class Paper(StrEnum):
     GAZE = "gaze"
     ROLES = "roles"
+
+
+class Kind(StrEnum):
+    """Of rendered scene."""
+
+    CAMERA = "camera"
+    NARROW = "narrow"  # the camera misses the presenter
+    BLIND = "blind"  # there is no camera
+    TABLE = "table"  # nor is the array placed, and people are all round it
+    EMPTY = "empty"  # nobody at this board speaks

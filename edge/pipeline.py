@@ -6,7 +6,7 @@ blocks, provided that no sighting comes later than the sound of its moment.
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -46,11 +46,13 @@ class Pipeline:
         rate: int = RATE,
         max_heard: int | None = None,
         roles: Roles | None = None,
+        is_watched: Callable[[], bool] = lambda: False,
     ) -> None:
+        """`is_watched` says whether a camera works, so that seeing nobody means something."""
         self._intake = Intake(len(config.require_array().mics), rate, TICK_HOPS)
         model, manifest = bundle.fusion, bundle.manifest
         self._scorer: Scorer = (
-            NetworkScorer(config, model, max_heard, manifest.wait_ticks)
+            NetworkScorer(config, model, max_heard, manifest.wait_ticks, is_watched)
             if manifest.method == Method.FUSION
             else PaperScorer(config, model, max_heard)
         )

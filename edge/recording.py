@@ -108,12 +108,12 @@ class Recording:
                     "%s: most rows are after the sound's end; is time in seconds?", self.heads
                 )
 
-    def with_heads(self, seconds: float, sight: Sight | None) -> Feed:
+    def with_heads(self, seconds: float, sight: Sight) -> Feed:
         """Each block with the sightings up to its end."""
         samples = 0
         for block in self.blocks(seconds):
             samples += len(block)
-            yield block, sight.heads(samples / self.audio.rate) if sight else []
+            yield block, sight.heads(samples / self.audio.rate)
 
 
 def pair_cameras(cameras: Sequence[Camera], videos: Sequence[Path]) -> list[Camera]:

@@ -30,7 +30,7 @@ POLL_SECONDS = 0.005
 def serve(config: Config, bundle: Bundle, source: Source, stop: threading.Event) -> None:
     """Run until `stop` is set, or the source has ended and the broker has everything."""
     board = board_id(config.board)
-    pipeline = Pipeline(config, bundle, source.rate)
+    pipeline = Pipeline(config, bundle, source.rate, is_watched=source.sight.is_watching)
     with (
         closing(Outbox(state_dir(config.board) / f"outbox-{board}.sqlite")) as outbox,
         closing(Publisher(config.mqtt, board, outbox)) as publisher,

@@ -1,5 +1,6 @@
 """The commands that render and train. They need the lab or demo extra."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,7 @@ from typer import Argument, Option
 
 from edge.cli.options import Fast, Seed
 from edge.errors import InputError, needing
-from edge.methods import Method
+from edge.methods import Kind, Method
 
 Credit = Annotated[str, Option(help="Where the data came from, for the manifest.")]
 
@@ -41,6 +42,9 @@ def simulate(
     ] = None,
     scenes: Annotated[int, Option(min=2, max=100_000, help="How many, in all splits.")] = 1500,
     seconds: Annotated[float, Option(min=5, max=600, help="The length of each scene.")] = 45,
+    kind: Annotated[
+        list[Kind] | None, Option(help="Only these kinds of poster scene. Default: a mix of all.")
+    ] = None,
     seed: Seed = 0,
     exclude: Annotated[
         list[str] | None,
@@ -50,11 +54,13 @@ def simulate(
     """Render labelled poster talks or meetings, from voices and real turns."""
     if not (labels := gaze or role_list) or (gaze and role_list):
         raise InputError("give either --gaze, for poster talks, or --role-list, for meetings")
+    if kind and not gaze:
+        raise InputError("--kind is for poster talks; leave it out for meetings")
     with needing("lab"):
         from edge.lab.rendering.meetings import simulate_meetings
         from edge.lab.rendering.simulate import simulate
 
-    folders = (simulate if gaze else simulate_meetings)(
+    folders = (partial(simulate, kinds=kind or ()) if gaze else simulate_meetings)(
         out, voices, rttm, labels, scenes=scenes, seconds=seconds, seed=seed, exclude=exclude or ()
     )
     print(*folders, sep="\n")

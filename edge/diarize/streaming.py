@@ -4,7 +4,6 @@ import logging
 import math
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import nullcontext
 from dataclasses import replace
 
 from edge.diarize.request import Request
@@ -19,6 +18,7 @@ from edge.turns.roles import Roles
 from edge.updates.bundle import Bundle, load_bundle, shipped_bundle
 from edge.updates.role_set import load_role_set
 from edge.vision.face_models import find_face_models
+from edge.vision.sight import watching
 
 log = logging.getLogger(__name__)
 
@@ -34,10 +34,11 @@ def by_direction(recording: Recording, request: Request) -> Iterator[Result]:
         except InputError as error:
             raise InputError(f"{error}; or pass --no-camera") from None
     bundle, roles = _bundle(method, request), _roles(recording, request)
-    pipeline = Pipeline(recording.config, bundle, recording.audio.rate, request.speakers, roles)
-    with nullcontext() if blind else recording.sight() as sight:
+    with watching([], 0) if blind else recording.sight() as sight:
+        config, rate = recording.config, recording.audio.rate
+        pipeline = Pipeline(config, bundle, rate, request.speakers, roles, sight.is_watching)
         yield from _results(pipeline.run(recording.with_heads(BLOCK_SECONDS, sight)))
-    for fault in sight.faults_so_far if sight else ():
+    for fault in sight.faults_so_far:
         log.warning("%s", fault)
     for fault in pipeline.faults_so_far:
         log.warning("%s: %s", recording.audio.path, fault)

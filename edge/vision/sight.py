@@ -21,6 +21,9 @@ class Sight(Protocol):
     @property
     def faults_so_far(self) -> Collection[str]: ...
 
+    def is_watching(self) -> bool:
+        """Whether someone who stood in view just now would be reported."""
+
     def heads(self, seconds: float) -> list[Head]:
         """What has been seen by the time that the sound reaches `seconds`. Call it as it does."""
 
@@ -38,6 +41,9 @@ class Listed:
         self._heads, self._state = heads, state
         self._upcoming = next(heads, None)
         self.given = 0
+
+    def is_watching(self) -> bool:
+        return self._state != "none"
 
     def heads(self, seconds: float) -> list[Head]:
         due = []

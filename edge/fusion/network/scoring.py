@@ -1,12 +1,14 @@
 """Runs the fusion network, which revises what it said of each tick until that has waited enough."""
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import compress
 
 import numpy as np
 
 from edge.config import Config
+from edge.fusion.network.doubt import Doubt, has_spoken
 from edge.fusion.network.habits import SlotTable
 from edge.fusion.network.observer import NetworkObserver
 from edge.fusion.network.voices import Voices
@@ -16,20 +18,13 @@ from edge.observer import Observation
 from edge.roster import Participant, Slot
 from edge.spatial.tracks import is_near
 from edge.turns.roles import Roles
-from edge.units import TICK_STEPS, Bools, Floats
+from edge.units import TICK_STEPS, Floats
 
 # The network speaks of the newest tick, and of those that still wait.
 OUTPUT_STEPS = (LAG_TICKS + 1) * TICK_STEPS
-# A direction gets a name once its log-odds of being someone at this board pass this, and so do
-# those of speech in so many of the latest steps.
-NAMING_LOG_ODDS, NAMING_STEPS = 1.0, 6
 OUTSIDER_DEGREES = 12.0
-
-
-def deserves_name(log_odds: Floats, belongs: Floats) -> Bools:
-    """For the network's outputs, (n, OUTPUT_STEPS) and (n, 1)."""
-    speaking = (log_odds > NAMING_LOG_ODDS).sum(1) >= NAMING_STEPS
-    return np.asarray(speaking & (belongs[:, 0] > NAMING_LOG_ODDS))
+# The highest score of a voice that is probably a neighbour's.
+DOUBTED_LOG_ODDS = -3.0
 
 
 @dataclass
@@ -44,8 +39,14 @@ class NetworkScorer:
     lag_ticks = smoothing_steps = 0
 
     def __init__(
-        self, config: Config, model: Model, max_heard: int | None, wait_ticks: int = LAG_TICKS
+        self,
+        config: Config,
+        model: Model,
+        max_heard: int | None,
+        wait_ticks: int,
+        is_watched: Callable[[], bool],
     ) -> None:
+        self._doubt, self._is_watched = Doubt(config.knows_front), is_watched
         self.observer = NetworkObserver(config, max_heard)
         self._model, self._wait_ticks = model, wait_ticks
         self._states = SlotTable(model.widths["state"])
@@ -60,14 +61,13 @@ class NetworkScorer:
         states = self._states.seat(slots)
         if seen.inputs:
             outputs = self._model.outputs(**seen.inputs, state=states)
-            log_odds, belongs, after = (np.nan_to_num(each, nan=0) for each in outputs)
-            log_odds[~np.isfinite(outputs[0])] = SILENT_LOG_ODDS
-            states[:] = after
-            ticks = log_odds.reshape(len(slots), -1, TICK_STEPS).swapaxes(0, 1)
-            for waiting, rows in zip(reversed(self._waiting), ticks[::-1], strict=False):
-                if waiting.seen.inputs:
-                    waiting.log_odds.update(zip(slots, rows, strict=True))
-            for person in compress(seen.people, deserves_name(log_odds, belongs)):
+            log_odds, belongs = (np.where(np.isfinite(x), x, SILENT_LOG_ODDS) for x in outputs[:2])
+            states[:] = np.where(np.isfinite(outputs[2]), outputs[2], 0)
+            placed = np.array([person.placed for person in seen.people])
+            doubted = ~self._doubt.admit(slots, placed, log_odds, belongs, self._is_watched())
+            log_odds[doubted] = np.minimum(log_odds[doubted], DOUBTED_LOG_ODDS)
+            self._revise(slots, log_odds)
+            for person in compress(seen.people, has_spoken(log_odds)):
                 if not person.name and self._may_belong(person):
                     self.observer.tracks.give_name(person.track)
         return self._release(self._wait_ticks)
@@ -80,6 +80,12 @@ class NetworkScorer:
         self._states.seat([])
         self.observer.habits.forget()
         self._voices.forget()
+
+    def _revise(self, slots: list[Slot], log_odds: Floats) -> None:
+        newest_first = log_odds.reshape(len(slots), -1, TICK_STEPS).swapaxes(0, 1)[::-1]
+        for waiting, rows in zip(reversed(self._waiting), newest_first, strict=False):
+            if waiting.seen.inputs:
+                waiting.log_odds.update(zip(slots, rows, strict=True))
 
     def _may_belong(self, person: Participant) -> bool:
         """A voice from behind the board is nobody, nor is that of someone seen outside the zone."""

@@ -18,17 +18,24 @@ from edge.updates.stored import ModelFile
 
 # The final word on a tick counts most, then the earlier ones.
 LAG_WEIGHTS = torch.tensor([1, 0.3, 0.2, 0.15]).repeat_interleave(TICK_STEPS)
-BELONGS_WEIGHT = 0.5
+BELONGS_WEIGHT = 1.0
 # An input is withheld from this share of stretches. The network learns to do without it, and
 # withholding it later shows what it is worth.
 WITHHELD = {"gaze": 0.25, "music": 0.15, "voice": 0.15}
 # Inputs that change slowly would let the network recognise a scene, and recall its answers. So each
 # stretch has them shifted by this share of their spread.
-BLUR = {"place": 0.2, "habits": 0.3, "gaze": 0.3, "elsewhere": 0.1}
+BLUR = {
+    "place": 0.3,
+    "habits": 0.45,
+    "gaze": 0.4,
+    "elsewhere": 0.2,
+    "level": 0.1,
+    "coherence": 0.08,
+}
 # Short stretches teach quickly. Long ones, at the end, teach what to keep in mind.
-SHORT_TICKS, LONG_TICKS, LONG_FROM = 96, 352, 0.85
+SHORT_TICKS, LONG_TICKS, LONG_FROM = 64, 352, 0.8
 BATCH_TICKS = 1760
-WARM_UP, WEIGHT_DECAY = 0.03, 0.05
+WARM_UP, WEIGHT_DECAY = 0.03, 0.2
 
 
 @dataclass(frozen=True)

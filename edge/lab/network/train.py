@@ -7,7 +7,7 @@ import numpy as np
 
 from edge.events import ROLES
 from edge.formats.text import make_folder
-from edge.fusion.network.scoring import deserves_name
+from edge.fusion.network.doubt import IN_CONVERSATION, has_spoken
 from edge.fusion.scorer import LAG_TICKS
 from edge.lab.bundles import Edition, fit_prior, write_bundle
 from edge.lab.network.examples import Lesson, read_lessons
@@ -22,7 +22,7 @@ from edge.turns.decoder import DecoderSettings
 from edge.units import TICK_STEPS
 from edge.updates.bundle import Manifest
 
-EPOCHS, RATE = 24, 0.004
+EPOCHS, RATE = 14, 0.006
 # The network's odds are calibrated and already steady, so the decoder starts with a light hand.
 FIRST_GUESS = DecoderSettings((0.0, 0.4), 9.0, 1.5, 0.1, 0.5, 1.0)
 TUNING_STRIDE = 0.4
@@ -49,7 +49,7 @@ def _scored(network: Network, lesson: Lesson) -> Scored:
     """What the decoder would be given: the final word on each tick, for places that have names."""
     log_odds, belongs = predict(network, lesson)
     named_at = np.full(lesson.run.max() + 1, np.inf)
-    deserving = deserves_name(log_odds, belongs) | lesson.placed
+    deserving = (has_spoken(log_odds) & (belongs[:, 0] > IN_CONVERSATION)) | lesson.placed
     np.minimum.at(named_at, lesson.run[deserving], lesson.tick[deserving])
     by_run = np.argsort(lesson.run, kind="stable")
     rows, later = by_run[:-LAG_TICKS], by_run[LAG_TICKS:]

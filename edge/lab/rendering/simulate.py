@@ -1,6 +1,7 @@
 """Renders scenes to train on, to tune on, and to test on arrays and rooms that are new."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -19,11 +20,13 @@ from edge.lab.rendering.scripts import Script, read_scripts
 from edge.lab.rendering.voices import another_speaker, find_voices, read_voice, synthetic_voice
 from edge.lab.splits import DEV, TRAIN, UNSEEN, share
 from edge.lab.workers import Workers
+from edge.methods import Kind
 from edge.units import Floats
 
 VOICES_IN_A_SCENE = 11
 # Each split's share of the scenes, beside the training split's.
 SHARES = {DEV: 0.1, UNSEEN: 0.02}
+KINDS = {Kind.CAMERA: 50, Kind.NARROW: 19, Kind.BLIND: 14, Kind.TABLE: 8, Kind.EMPTY: 9}
 PACES = (0.85, 1.15)
 
 
@@ -35,6 +38,7 @@ class _Job:
     scripts: list[Script]  # this board's, then others
     voices: list[tuple[Path, ...]]
     seed: tuple[int, ...]
+    kinds: Sequence[Kind]
 
 
 def simulate(
@@ -47,6 +51,7 @@ def simulate(
     seconds: float,
     seed: int,
     exclude: Collection[str],
+    kinds: Sequence[Kind] = (),
 ) -> list[Path]:
     """Write `scenes` recordings under out/train, out/dev and out/unseen; return their folders."""
     require_empty_folder(out)
@@ -70,6 +75,7 @@ def simulate(
                 [scripts[i] for i in own],
                 share(voices, split),
                 (seed, n, k),
+                kinds,
             )
             for k, own in enumerate(picks)
         ]
@@ -82,49 +88,53 @@ def _render(job: _Job) -> Path:
     shapes = UNSEEN_SHAPES if unseen else TRAINED_SHAPES
     array = random_array(shape := shapes[job.number % len(shapes)], rng)
     script, *others = (each.slowed(rng.uniform(*PACES), job.seconds) for each in job.scripts)
-    kinds = {"camera": 0.5, "narrow": 0.19, "blind": 0.14, "table": 0.08, "empty": 0.09}
-    kind = "camera" if unseen else str(rng.choice([*kinds], p=[*kinds.values()]))
+    kinds = Counter(job.kinds) or KINDS
+    chances = np.divide([*kinds.values()], sum(kinds.values()))
+    kind = Kind.CAMERA if unseen else [*kinds][rng.choice(len(kinds), p=chances)]
     setting = _setting(kind, array, others, rng)
     script = _cast(kind, script, others, rng)
-    room = Room.random(rng) if unseen else Hall(rng, small=kind == "table")
+    room = Room.random(rng) if unseen else Hall(rng, small=kind is Kind.TABLE)
     name = f"{shape}{len(array.mics)}-{kind}-{setting.snr_db:.0f}dB-{len(setting.neighbours)}n"
     folder = job.parent / f"{job.number:04}-{name}"
     render(folder, script, setting, room, _voices(job, rng), rng)
     return folder
 
 
-def _setting(kind: str, array: Array, others: list[Script], rng: np.random.Generator) -> Setting:
-    """`narrow` has a camera that misses the presenter, and `blind` and `table` have none."""
-    views = {"camera": 180, "narrow": rng.uniform(65, 105), "empty": rng.choice([0, 87, 180])}
-    loud = rng.random() < (0.3 if kind == "table" else 0.7)
+def _setting(kind: Kind, array: Array, others: list[Script], rng: np.random.Generator) -> Setting:
+    views = {
+        Kind.CAMERA: 180,
+        Kind.NARROW: rng.uniform(65, 105),
+        Kind.EMPTY: rng.choice([0, 87, 180]),
+    }
+    loud = rng.random() < (0.3 if kind is Kind.TABLE else 0.7)
     poster = Poster(width=round(rng.uniform(0.85, 1.6), 2), height=0.9)
     zone = Zone()
     if rng.random() < 0.2:
         aside, ahead = rng.uniform([1.7, 2.6], [2.4, 3.4]).round(2).tolist()
         zone = Zone(x=(-aside, aside), y=(0, ahead))
     neighbours = rng.choice(
-        4, p=[0.45, 0.3, 0.18, 0.07] if kind != "empty" else [0.2, 0.4, 0.3, 0.1]
+        4, p=[0.45, 0.3, 0.18, 0.07] if kind is not Kind.EMPTY else [0.2, 0.4, 0.3, 0.1]
     )
     setting = Setting(
         Config(array=array, poster=poster, zone=zone),
         snr_db=rng.uniform(0, 14) if loud else rng.uniform(14, 36),
         neighbours=others[:neighbours],
-        noises=int(rng.integers(1, 4) * (rng.random() < (0.6 if kind == "empty" else 0.25))),
+        noises=int(rng.integers(1, 4) * (rng.random() < (0.6 if kind is Kind.EMPTY else 0.25))),
         view_degrees=views.get(kind, 0),
         restless=rng.random() < 0.3,
-        steady=rng.random() < (0.6 if kind == "table" else 0.12),
+        steady=rng.random() < (0.6 if kind is Kind.TABLE else 0.12),
     )
     # A board.toml with no more than the array says nothing of where the neighbours are.
-    if kind == "table" or rng.random() < (0.2 if kind == "empty" else 0.03):
+    if kind is Kind.TABLE or rng.random() < (0.2 if kind is Kind.EMPTY else 0.03):
         return replace(setting, config=Config(array=Array(mics=array.mics)), neighbours=())
     return setting
 
 
-def _cast(kind: str, script: Script, others: list[Script], rng: np.random.Generator) -> Script:
+def _cast(kind: Kind, script: Script, others: list[Script], rng: np.random.Generator) -> Script:
     presenter, *visitors = script.people
-    if kind == "empty":
+    if kind is Kind.EMPTY:
         return replace(script, speech=[], looks=[]).only(script.people[: rng.integers(1, 5)], 0)
-    if kind == "table" and rng.random() < 0.7:
+    if kind is Kind.TABLE and rng.random() < 0.7:
         script = script.only([presenter], script.seconds)
         for other in others[: rng.choice(3, p=[0.25, 0.6, 0.15])]:
             script = script.joined_by(other)

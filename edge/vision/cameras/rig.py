@@ -73,7 +73,7 @@ class Rig:
         """A file may hold up the sound for `patience` seconds. With a `tap`, pictures come back."""
         self._eyes = [_Eye(camera, pictures=tap is not None) for camera in cameras]
         self._tracker = Tracker(cameras)
-        self._clock = AudioClock()
+        self._clock, self._now = AudioClock(), 0.0
         self._patience, self._tap = patience, tap
 
     @property
@@ -94,6 +94,10 @@ class Rig:
     def ended(self) -> bool:
         return all(eye.process.ended and not eye.upcoming for eye in self._eyes)
 
+    def is_watching(self) -> bool:
+        fresh = [e for e in self._eyes if e.times and self._now - e.times[-1] < FAULT_SECONDS]
+        return any(not eye.faults_since for eye in fresh)
+
     def wait_for_files(self) -> None:
         """A file's first frame belongs with the first sample, so have it ready before that."""
         for eye in self._eyes:
@@ -101,6 +105,7 @@ class Rig:
                 eye.upcoming = eye.upcoming or eye.process.next(STARTING_SECONDS)
 
     def heads(self, seconds: float) -> list[Head]:
+        self._now = seconds
         self._clock.arrived(time.monotonic(), seconds)
         reports = [
             (n, each) for n, eye in enumerate(self._eyes) for each in self._due(eye, seconds)
