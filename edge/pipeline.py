@@ -46,9 +46,9 @@ class Pipeline:
         rate: int = RATE,
         max_heard: int | None = None,
         roles: Roles | None = None,
-        is_watched: Callable[[], bool] = lambda: False,
+        is_watched: Callable[[float], bool] = lambda seconds: False,
     ) -> None:
-        """`is_watched` says whether a camera works, so that seeing nobody means something."""
+        """`is_watched` says whether a camera was at work at a time, even if it saw nobody."""
         self._intake = Intake(len(config.require_array().mics), rate, TICK_HOPS)
         model, manifest = bundle.fusion, bundle.manifest
         self._scorer: Scorer = (
@@ -91,6 +91,7 @@ class Pipeline:
             smoothed = self._smoother.push((), np.zeros((0, TICK_STEPS)))
             if len(self._undecided) == ticks_left:
                 events += self._report(self._undecided.popleft(), smoothed, decisions)
+        self._scorer.forget()
         return events + self._conversations.close("stopped")
 
     def run(self, feed: Iterable[tuple[Floats, Iterable[Head]]]) -> Iterator[Event]:

@@ -5,17 +5,18 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from edge.config import Config
-from edge.spatial.geometry import azimuth_of, direction
+from edge.spatial.geometry import azimuth_of, direction, ray_span
 from edge.spatial.tracks import Track, Tracks
 from edge.turns.roles import besideness
-from edge.units import Floats
+from edge.units import Bools, Floats
 from edge.vision.heads import Head
 from edge.vision.presence import Presence
 
 MAX_PEOPLE = 12
-REACHES_METRES = np.array([[0.7], [1.4], [2.1]])
+NEAREST_METRES = 0.7
 Slot = str | Track
 
 
@@ -42,8 +43,9 @@ class Participant:
 
 class Roster:
     def __init__(self, config: Config, tracks: Tracks) -> None:
-        self._knows_front, self._zone = config.knows_front, config.zone
+        self._knows_front = config.knows_front
         self._origins = np.array([config.require_array().positions().mean(0), config.poster.centre])
+        self._zone = np.array([config.zone.x, config.zone.y]) - self._origins[0, :2, None]
         self._presence = Presence(config.zone)
         self._tracks, self._now = tracks, 0.0
         self._sightings: deque[Head] = deque()
@@ -97,10 +99,10 @@ class Roster:
         self.members.pop(name, None)
         return True
 
-    def is_within_reach(self, azimuth: float) -> bool:
-        """Whether the zone has room for a talker in this direction. Unplaced, it has all round."""
-        reaches = self._origins[0] + REACHES_METRES * direction(azimuth)
-        return not self._knows_front or any(self._zone.holds(x, y) for x, y, _ in reaches.tolist())
+    def is_within_reach(self, azimuths: ArrayLike) -> Bools:
+        """Whether the zone has room for a talker in these directions. Unplaced, it always has."""
+        enters, leaves = ray_span(self._zone, direction(azimuths)[..., :2])
+        return np.asarray((leaves > np.maximum(enters, NEAREST_METRES)) | (not self._knows_front))
 
     def _locate(
         self, known: list[tuple[str, Floats, Track | None, Head | None, float | None]]

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from edge.events import ROLES
+from edge.fusion.scorer import LAG_TICKS
 from edge.lab.ngram import RoleNgram, changes
 from edge.methods import Method
 from edge.turns.decoder import DecoderSettings
@@ -59,6 +60,7 @@ def write_bundle(
     prior: tuple[bytes, ModelFile],
     decoder: DecoderSettings,
     training: dict[str, Any],
+    wait_ticks: int = LAG_TICKS,
 ) -> Manifest:
     """Write it, and load it as the box would."""
     manifest = Manifest(
@@ -66,6 +68,7 @@ def write_bundle(
         feature_version=FEATURE_VERSION,
         method=method,
         decoder=decoder,
+        wait_ticks=wait_ticks,
         training={"data": edition.credit, "seed": edition.seed, **training},
         files={FUSION_NAME: fusion[1], PRIOR_NAME: prior[1]},
     )

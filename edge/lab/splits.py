@@ -23,8 +23,9 @@ def share(items: Sequence[Item], split: str) -> list[Item]:
 
 def split_recordings(found: list[Path]) -> tuple[list[Path], list[Path]]:
     """Those to learn from, and those in a folder named dev. With none, some are set aside."""
-    found = [path for path in found if path.parent.name != UNSEEN]
-    dev = [path for path in found if path.parent.name == DEV] or share(found, DEV)
+    found = [path for path in found if path.parent.name != UNSEEN] or found
+    dev = [path for path in found if path.parent.name == DEV]
+    dev = dev if 0 < len(dev) < len(found) else share(found, DEV)
     learn = sorted({*found} - {*dev})
     if not (learn and dev):
         raise InputError("give at least one recording to train on and one to tune on")

@@ -27,7 +27,7 @@ VISITOR_MISS_WEIGHT = 1.5
 
 
 @dataclass(frozen=True)
-class Scored:
+class Rehearsal:
     """A development recording's ticks: names, roles, log-odds and the truth (people, steps)."""
 
     ticks: list[tuple[tuple[str, ...], tuple[int, ...]]]
@@ -36,7 +36,7 @@ class Scored:
 
 
 def tune_decoder(
-    recordings: list[Scored],
+    recordings: list[Rehearsal],
     prior: bytes,
     workers: Workers,
     lag_ticks: int,
@@ -63,7 +63,7 @@ def _settings(values: Settings) -> DecoderSettings:
 
 
 def _wrong_steps(
-    prior: bytes, settings: DecoderSettings, lag_ticks: int, recording: Scored
+    prior: bytes, settings: DecoderSettings, lag_ticks: int, recording: Rehearsal
 ) -> float:
     """Missed, invented and confused speech as DER counts them, in steps."""
     decoder = Decoder(RolePrior(Model(prior), len(ROLES)), settings, lag_ticks * TICK_STEPS)

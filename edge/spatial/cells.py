@@ -24,6 +24,10 @@ SALIENT_FROM, SALIENT_SPAN, ONSET_SPAN = 0.8, 1.5, 1.5
 # The share of a talker's cell that is taken to come straight from them.
 DIRECT_SHARE = np.float32(0.9)
 QUIETEST = np.float32(1e-14)
+# Digital silence stands for noise at this share of the power around it. Once it has lasted, it is
+# a noise gate's and sets the floor. Less of it is a dropout, after which noise is still noise.
+SILENT_SHARE, GATED_TICKS = np.float32(3e-4), 6
+MOST_OVER_FLOOR = 1e6
 
 
 @dataclass(frozen=True)
@@ -79,14 +83,21 @@ class Whitening:
         self._noise_shares = (kept / self.dimensions[:, None]).astype(np.float32)
         self._powers = np.zeros(len(mics), np.float32)
         self._recent = np.full((FLOOR_TICKS, len(HERTZ)), np.inf, np.float32)
-        self._ticks = 0
+        self._ticks = self._silent_ticks = 0
+        shape = len(mics), BLOCK_FRAMES - 1 + TICK_HOPS, 2 * len(HERTZ)
+        unrelated = np.random.default_rng(0).standard_normal(shape, np.float32).view(np.complex64)
+        self._dither = unrelated * np.sqrt(SILENT_SHARE / 2)
 
     def cells(self, spectra: Complexes) -> Cells | None:
-        """From (mics, frames, bins). Nothing, if any of it is digital silence."""
+        """From (mics, frames, bins). Nothing, if the whole tick is digital silence."""
         power = spectra.real**2 + spectra.imag**2
         total = power.sum(0)
-        if total.max(1).min() < QUIETEST:
+        silent = total.max(1) < QUIETEST
+        if silent[-TICK_HOPS:].all():
+            self._silent_ticks += 1
             return None
+        if silent.any():
+            spectra = spectra + self._dither * silent[:, None] * np.sqrt(power.mean((0, 1)))
         # Over many cells all microphones get the same power, so what differs is their gain.
         self._ticks += 1
         shares = power.reshape(len(power), -1) @ (1 / (total + QUIETEST)).ravel()
@@ -98,7 +109,9 @@ class Whitening:
         squares = np.einsum("fmt,fmt->ft", parts, parts)
         energy = squares[:, ::2] + squares[:, 1::2] + QUIETEST
         parts *= (energy**-0.5).repeat(2, axis=1)[:, None]
-        return self._weigh(parts.view(np.complex64), np.ascontiguousarray(energy.T))
+        energy = np.ascontiguousarray(energy.T)
+        self._follow_floor(energy[-TICK_HOPS:], bool(silent[-TICK_HOPS:].any()))
+        return self._weigh(parts.view(np.complex64), energy)
 
     def steer(self, points: Floats, bins: slice = slice(None)) -> Beams:
         plain = steering(self.mics, points, HERTZ[bins])
@@ -116,10 +129,18 @@ class Whitening:
         ratio = (1 - DIRECT_SHARE * chance) / (1 - DIRECT_SHARE * coherence)
         return np.asarray(np.log(ratio) * (self.dimensions[bins] + 1))
 
+    def _follow_floor(self, energy: Floats, has_silence: bool) -> None:
+        level = np.convolve(energy.mean(0), [0.3, 0.4, 0.3], "same")
+        if self._silent_ticks >= GATED_TICKS:
+            level = level * SILENT_SHARE
+        elif has_silence and self._ticks > 1:
+            level = np.maximum(level, self._recent[(self._ticks - 1) % FLOOR_TICKS])
+        self._recent[self._ticks % FLOOR_TICKS] = level
+        self._silent_ticks = 0
+
     def _weigh(self, vectors: Complexes, energy: Floats) -> Cells:
         now = energy[-TICK_HOPS:]
-        self._recent[self._ticks % FLOOR_TICKS] = np.convolve(now.mean(0), [0.3, 0.4, 0.3], "same")
-        over_floor = now / self._recent.min(0)
+        over_floor = np.minimum(now / self._recent.min(0), MOST_OVER_FLOOR)
         salience = ((np.log(over_floor) - SALIENT_FROM) / SALIENT_SPAN).clip(0, 2)
         # The frame just before overlaps this one, so it is left out of the comparison.
         past = np.maximum.reduce([energy[n : n + TICK_HOPS] for n in range(BLOCK_FRAMES - 2)])

@@ -48,6 +48,12 @@ def typical_position(centre: Floats, azimuth: float) -> Floats:
     return position
 
 
+def ray_span(box: Floats, towards: Floats) -> tuple[Floats, Floats]:
+    """How far from the origin level rays (..., 2) enter and leave a box (x and y, low and high)."""
+    edges = box / np.where(towards == 0, 1e-9, towards)[..., None]
+    return edges.min(-1).max(-1), edges.max(-1).min(-1)
+
+
 def spacings(mics: Floats) -> Floats:
     """The distance (mics, mics) between each pair."""
     return np.asarray(np.linalg.norm(mics[:, None] - mics, axis=-1))

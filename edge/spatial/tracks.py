@@ -20,6 +20,7 @@ class Track:
     last_peak: float
     name: str | None = None
     attended: bool = False
+    was_seen: bool = False  # a camera gave the name
     peaks: float = 0  # how much has been heard from here
     evidence: float = 0.0  # how much of late
     rung_votes: Floats | None = None  # what is known of its range and height
@@ -57,15 +58,15 @@ class Tracks:
             track.name = track.name or self._spare_name()
 
     def pass_name(self, track: Track, name: str) -> bool:
-        """The person of this name has moved to `track`, unless that has ended."""
-        if alive := track in self._tracks:
+        """The person of this name has moved to `track`, unless that has ended or is known."""
+        if free := track in self._tracks and not track.was_seen:
             self._tracks = [other for other in self._tracks if other.name != name]
             track.name = name
-        return alive
+        return free
 
     def remember(self, now: float, name: str, azimuth: float) -> None:
         """Someone has gone out of view here. A voice from this direction will get their name."""
-        self._tracks.append(Track(azimuth, now, name, peaks=self.seen_peaks))
+        self._tracks.append(Track(azimuth, now, name, was_seen=True, peaks=self.seen_peaks))
 
     def hand_over(self, azimuth: float) -> str | None:
         """Someone has come into view here. Ends the track that was them, and returns its name."""

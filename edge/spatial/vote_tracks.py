@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge.spatial.geometry import aperture
 from edge.spatial.peaks import highest_peaks
 from edge.spatial.tracks import Track, Tracks, gap, is_near
 from edge.spatial.votes import RUNGS, Grid, Votes
@@ -20,7 +19,6 @@ FADING = 0.7
 SPREAD_DEGREES = 3.5
 # In cells: a peak that continues a track, and what nobody must explain of one that starts a track.
 FOLLOW_VOTES, START_VOTES = 0.6, 0.7
-WIDE_METRES = 0.3
 GATE_DEGREES, WIDE_GATE_DEGREES = 15.0, 12.0
 # A track stays where it is as firmly as this many squared cells would hold it, at the most.
 # That halves in so many seconds of silence, since people shift on their feet.
@@ -42,7 +40,7 @@ class VoteTracks(Tracks):
     def steer(self, mics: Floats) -> None:
         """Follow with these microphones from now on."""
         self.grid = Grid(mics)
-        self._gate = WIDE_GATE_DEGREES if aperture(mics) > WIDE_METRES else GATE_DEGREES
+        self._gate = WIDE_GATE_DEGREES if self.grid.wide else GATE_DEGREES
         self._blur = self.grid.around(self.grid.azimuths, SPREAD_DEGREES).astype(np.float32)
         self._recent = np.zeros((2, len(self._blur), len(RUNGS)), np.float32)
 

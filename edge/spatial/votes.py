@@ -21,6 +21,7 @@ VOTING_BINS = slice(8, 200, 2)
 # and someone seated.
 RUNGS = np.array([(0.55, 1.4), (0.95, 1.6), (1.4, 1.6), (2.0, 1.6), (3.4, 1.6), (1.3, 1.15)])
 TYPICAL_RUNG = 2
+WIDE_METRES = 0.3
 # What a cell is weighed against: noise alone, and the places that are already listened to.
 NOISE_ODDS, KNOWN_ODDS = 8.0, 0.3
 
@@ -40,7 +41,8 @@ class Grid:
         self._centre = mics.mean(0)
         whole = scan_azimuths(mics)
         self.circular = len(whole) == 360
-        self.step = 2 if aperture(mics) > 0.3 else 4 if self.circular else 3
+        self.wide = aperture(mics) > WIDE_METRES
+        self.step = 2 if self.wide else 4 if self.circular else 3
         self.azimuths = whole[:: self.step]
         rises = RUNGS[:, 1] - self._centre[2]
         self._log_distances = np.log(np.hypot(RUNGS[:, 0], rises))
@@ -66,7 +68,7 @@ class Grid:
         rays = points - self._centre
         if self.circular:
             return azimuth_of(rays)
-        along = rays @ direction(self.azimuths[0]) / np.linalg.norm(rays, axis=-1)
+        along = rays @ direction(self.azimuths[0]) / (np.linalg.norm(rays, axis=-1) + 1e-9)
         level = (along / np.cos(np.radians(self._elevations[0]))).clip(-1, 1)
         return np.asarray((self.azimuths[0] + np.degrees(np.arccos(level))) % 360)
 

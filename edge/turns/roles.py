@@ -14,10 +14,9 @@ LEAST_CLAIM_SECONDS = 2.0
 INCUMBENCY = 1.25
 PRESENT_HALF_LIFE_SECONDS = 180.0
 ABSENT_HALF_LIFE_SECONDS = 20.0
-# A presenter who has really talked gains this much claim for each visitor whom they outlast. It
-# fades slowly, so that they keep the role through a lull and a talkative next group.
-TENURE_SECONDS, MOST_TENURE_SECONDS, TENURE_HALF_LIFE_SECONDS = 40.0, 120.0, 1800.0
-EARNED_TALK_SECONDS = 5.0
+# When a visitor leaves, the presenter's talk so far is banked, up to this much. It fades slowly, so
+# that they keep the role through a lull and a talkative next group.
+MOST_TENURE_SECONDS, TENURE_HALF_LIFE_SECONDS = 120.0, 1800.0
 
 
 def besideness(azimuth: float) -> float:
@@ -50,9 +49,11 @@ class Roles:
     def credit(self, speakers: Iterable[str], seconds: float) -> None:
         for person in speakers:
             self._talk[person] = self._talk.get(person, 0.0) + seconds
+            if self._veteran not in self._present:
+                self._tenure = max(self._tenure - seconds, 0.0)
 
     def rename(self, old: str, new: str) -> None:
-        self.credit([new], self._talk.pop(old, 0.0))
+        self._talk[new] = self._talk.get(new, 0.0) + self._talk.pop(old, 0.0)
         if self.presenter == old:
             self.presenter = new
         if self._veteran == old:
@@ -60,14 +61,15 @@ class Roles:
 
     def update(self, beside: Mapping[str, float], seconds: float) -> None:
         """Let `seconds` pass, with the `besideness` of everyone who is present."""
-        self._earn_tenure({*beside}, seconds)
+        self._earn_tenure(beside, seconds)
         for person in [*beside, *(self._talk.keys() - beside.keys())]:
             present = person in beside
             half_life = PRESENT_HALF_LIFE_SECONDS if present else ABSENT_HALF_LIFE_SECONDS
             self._talk[person] = self._talk.get(person, 0.0) * 0.5 ** (seconds / half_life)
             if not present and self._talk[person] < 0.1 and person != self._veteran:
                 del self._talk[person]
-        self._beside = {p: beside.get(p, self._beside.get(p, 0.0)) for p in self._talk}
+        fading = 0.5 ** (seconds / ABSENT_HALF_LIFE_SECONDS)
+        self._beside = {p: beside.get(p, fading * self._beside.get(p, 0.0)) for p in self._talk}
         self.presenter = self.choose(self._talk, self._beside)
 
     def choose(self, talk: Mapping[str, float], beside: Mapping[str, float]) -> str | None:
@@ -81,19 +83,19 @@ class Roles:
             * (INCUMBENCY if person == self.presenter else 1)
             for person, seconds in talk.items()
         }
-        # Whoever stands beside the poster while the veteran is away has taken over from them.
-        relieved = self._veteran not in self._present and any(
-            self._beside.get(person, 0) > 0.5 for person in self._present
-        )
-        if self._veteran in claims and not relieved:
+        if self._veteran in claims:
             claims[self._veteran] += self._tenure
         best = max(claims, key=claims.__getitem__, default=None)
         return best if best is not None and claims[best] >= LEAST_CLAIM_SECONDS else None
 
-    def _earn_tenure(self, present: set[str], seconds: float) -> None:
-        gone, self._present = self._present - present, present
+    def _earn_tenure(self, beside: Mapping[str, float], seconds: float) -> None:
+        gone, self._present = self._present - beside.keys(), {*beside}
         self._tenure *= 0.5 ** (seconds / TENURE_HALF_LIFE_SECONDS)
-        presenter = self.presenter or ""
-        if gone and presenter in present and self._talk.get(presenter, 0) >= EARNED_TALK_SECONDS:
-            earned = self._tenure * (presenter == self._veteran) + TENURE_SECONDS * len(gone)
-            self._veteran, self._tenure = presenter, min(earned, MOST_TENURE_SECONDS)
+        # Whoever talks beside the poster while the veteran is away has taken over from them.
+        successors = (p for p in beside if beside[p] > 0.5 and self._talk.get(p, 0) >= 1)
+        if self._veteran not in beside and any(successors):
+            self._veteran, self._tenure = None, 0.0
+        if gone and self.presenter and self.presenter in beside:
+            banked = self._tenure * (self.presenter == self._veteran)
+            earned = min(self._talk.get(self.presenter, 0), MOST_TENURE_SECONDS)
+            self._veteran, self._tenure = self.presenter, max(banked, earned)

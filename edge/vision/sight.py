@@ -21,8 +21,8 @@ class Sight(Protocol):
     @property
     def faults_so_far(self) -> Collection[str]: ...
 
-    def is_watching(self) -> bool:
-        """Whether someone who stood in view just now would be reported."""
+    def is_watching(self, seconds: float) -> bool:
+        """Whether someone who stood in view at this recent time would have been reported."""
 
     def heads(self, seconds: float) -> list[Head]:
         """What has been seen by the time that the sound reaches `seconds`. Call it as it does."""
@@ -42,7 +42,7 @@ class Listed:
         self._upcoming = next(heads, None)
         self.given = 0
 
-    def is_watching(self) -> bool:
+    def is_watching(self, seconds: float) -> bool:
         return self._state != "none"
 
     def heads(self, seconds: float) -> list[Head]:

@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.ndimage import maximum_filter1d
 
 from edge.config import Array, Config
 from edge.events import Conversation, Scores
 from edge.fusion.network.scoring import NetworkScorer
 from edge.lab.rendering.acoustics import crowd
 from edge.pipeline import Pipeline
+from edge.turns import conversations
+from edge.vision.heads import Head
 from tests.support import talk
 from tests.support.arrays import real_recordings, talkers_in, worst_error
 from tests.support.sound import CENTRE, head_at, heard, line, voice
@@ -90,6 +93,44 @@ def test_a_presenter_who_crosses_over_unseen_is_known_by_their_voice(
     assert [turn.person for turn in conversation.turns] == [first, second][: 2 - same_voice]
     assert found(events)[-1][0] == (first if same_voice else second)
     assert conversation.roles[first] == "presenter"
+
+
+def test_two_who_were_seen_together_stay_two_however_alike_they_sound(bundle):
+    skipped = [(head_at(90), 0, 0.001)] * 2
+    audio = heard(CENTRE + talk.MICS, [(head_at(28), 1, 11), *skipped, (head_at(125), 30, 38)], 39)
+    events = run(bundle, audio, talk.heads(["zoe", "ben"], 11))
+    talk.assert_matches(found(events), None, [("zoe", 1, 11), ("ben", 30, 38)], tolerance=1)
+
+
+@pytest.mark.parametrize("camera", [True, False])
+def test_sound_through_a_noise_gate_gives_the_same_segments(bundle, camera):
+    audio = talk.audio()
+    audio *= maximum_filter1d(np.abs(audio[:, 0]) > 0.006, 320)[:, None]
+    names = None if camera else {"zoe": "h1", "ben": "h2", "ana": "h3"}
+    talk.assert_matches(
+        found(run(bundle, audio, talk.heads() if camera else ())), names, tolerance=0.6
+    )
+
+
+def test_a_head_at_the_arrays_own_place_harms_nobody(bundle):
+    mics = line(2, 0.1)
+    config = Config(array=Array(mics=mics.tolist(), position=CENTRE.tolist()))
+    heads = sorted([*talk.heads(), *(Head(t / 10, "odd", *CENTRE, 0, 0) for t in range(8))])
+    assert {"zoe", "ana"} <= {
+        name for name, *_ in found(run(bundle, talk.audio(mics), heads, config))
+    }
+
+
+def test_someone_who_walks_behind_the_board_is_left_out(bundle):
+    steps = [(head_at(28 - 5 * n), 1 + n, 2 + n) for n in range(16)]
+    assert 5 < found(run(bundle, heard(CENTRE + talk.MICS, steps, 18)))[-1][2] < 11
+
+
+def test_a_conversation_that_is_cut_in_mid_talk_invents_nothing(bundle, monkeypatch):
+    monkeypatch.setattr(conversations, "CUT_ANYWHERE_SECONDS", 3.5)
+    events = run(bundle, talk.audio(speech=[("zoe", 1, 15)]), talk.heads())
+    assert {name for name, *_ in found(events)} == {"zoe"}
+    assert sum(end - start for _, start, end in found(events)) > 13
 
 
 def test_what_is_known_of_voices_is_erased_when_the_conversation_closes(bundle, monkeypatch):

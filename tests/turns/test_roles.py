@@ -21,16 +21,32 @@ def roles():
     return roles
 
 
-@pytest.mark.parametrize("in_view", [{"zoe": 1}, {}], ids=["seen", "unseen and silent"])
-def test_after_a_long_lull_a_talkative_visitor_does_not_present(roles, in_view):
+@pytest.mark.parametrize(
+    ("in_view", "seconds"), [({"zoe": 1}, 40), ({}, 15)], ids=["seen", "unseen"]
+)
+def test_after_a_long_lull_a_talkative_visitor_does_not_present(roles, in_view, seconds):
     assert live(roles, 900, in_view) == {"zoe"}
-    assert live(roles, 45, in_view | {"cy": 0}, "cy") == {"zoe"}
+    assert live(roles, seconds, in_view | {"cy": 0}, "cy") == {"zoe"}
 
 
 def test_someone_who_takes_the_presenters_place_takes_the_role(roles):
     live(roles, 120, {})
     live(roles, 3, {"dee": 1, "cy": 0}, "dee")
+    assert live(roles, 60, {"dee": 0.3, "cy": 0}) == {"dee"}
+
+
+def test_where_nobody_is_known_to_stand_beside_the_poster_a_successor_talks_their_way_in(roles):
+    live(roles, 120, {})
+    live(roles, 30, {"dee": 0}, "dee")
     assert roles.presenter == "dee"
+
+
+def test_a_wrong_first_guess_does_not_last():
+    live(roles := Roles(), 8, dict.fromkeys(["ana", "ben", "cy", "dee"], 0), "ana")
+    for present in (["ana", "ben", "cy"], ["ana", "ben"], ["ana"]):
+        live(roles, 1, dict.fromkeys(present, 0))
+    live(roles, 20, {"ana": 0, "zoe": 0.3}, "zoe")
+    assert roles.presenter == "zoe"
 
 
 def test_a_colleague_who_does_all_the_talking_takes_over_in_the_end(roles):

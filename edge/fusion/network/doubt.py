@@ -33,6 +33,9 @@ class Doubt:
         # For each place: its mean log-odds of belonging, the ticks behind that, and its talk.
         self._known: dict[Slot, tuple[float, int, float]] = {}
 
+    def forget(self) -> None:
+        self._known.clear()
+
     def admit(
         self, slots: Sequence[Slot], placed: Bools, log_odds: Floats, belongs: Floats, watched: bool
     ) -> Bools:

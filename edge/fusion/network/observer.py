@@ -31,14 +31,15 @@ class NetworkObserver(Observer):
         self.tracks = VoteTracks(mics, max_heard)
         super().__init__(config, FrontEnd(mics, BINS), self.tracks)
         self.habits = Habits()
-        self.timbre: Floats = np.zeros(0)  # of the latest tick that gave inputs
+        # Of the latest tick that gave inputs: its timbre, and each place's share of its onsets.
+        self.timbre: Floats = np.zeros(0)
+        self.shares: Floats = np.zeros(0)
         self._aim = Aim()
         self._config = config
         self._steer()
 
     def _steer(self) -> None:
         self._whitening = Whitening(mics := self.front.mics)
-        self.tracks.steer(mics)
         self._ballot = Ballot(self._whitening, self.tracks.grid)
         self._ears = Ears(self._whitening)
         self._standing = Standing(self._config, mics)
@@ -51,9 +52,12 @@ class NetworkObserver(Observer):
         targets: list[int],
         presenter: str | None,
     ) -> Inputs:
+        if not people:
+            self.habits.forget()
         if (spectra := self.front.push(chunk)) is None:
             return {}
         if self.front.mics is not self._whitening.mics:
+            self.tracks.steer(self.front.mics)
             self._steer()
         if (cells := self._whitening.cells(spectra)) is None:
             return {}
@@ -70,7 +74,7 @@ class NetworkObserver(Observer):
     def _rows(
         self, now: float, people: Sequence[Participant], cells: Cells, heard: Hearing, votes: Votes
     ) -> Inputs:
-        self.timbre = timbre(cells)
+        self.timbre, self.shares = timbre(cells), heard.won[1].mean((1, 2))
         count, grid = len(people), self.tracks.grid
         bearings = np.array([each.bearing + self._aim.turn(each) for each in people])
         at, around = (grid.around(bearings, degrees) for degrees in (AT_DEGREES, AROUND_DEGREES))

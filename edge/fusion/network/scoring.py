@@ -15,13 +15,14 @@ from edge.fusion.network.voices import Voices
 from edge.fusion.scorer import LAG_TICKS, SILENT_LOG_ODDS, Scored
 from edge.inference import Model
 from edge.observer import Observation
-from edge.roster import Participant, Slot
+from edge.roster import Slot
 from edge.spatial.tracks import is_near
 from edge.turns.roles import Roles
-from edge.units import TICK_STEPS, Floats
+from edge.units import STEP_SECONDS, TICK_STEPS, Floats
 
 # The network speaks of the newest tick, and of those that still wait.
 OUTPUT_STEPS = (LAG_TICKS + 1) * TICK_STEPS
+TICKS_AGO = np.arange(OUTPUT_STEPS)[::-1] // TICK_STEPS
 OUTSIDER_DEGREES = 12.0
 # The highest score of a voice that is probably a neighbour's.
 DOUBTED_LOG_ODDS = -3.0
@@ -44,12 +45,13 @@ class NetworkScorer:
         model: Model,
         max_heard: int | None,
         wait_ticks: int,
-        is_watched: Callable[[], bool],
+        is_watched: Callable[[float], bool],
     ) -> None:
         self._doubt, self._is_watched = Doubt(config.knows_front), is_watched
         self.observer = NetworkObserver(config, max_heard)
         self._model, self._wait_ticks = model, wait_ticks
         self._states = SlotTable(model.widths["state"])
+        self._ages = SlotTable(1)
         self._waiting: deque[_Waiting] = deque()
         self._voices = Voices()
         # With a given number of speakers, names pass from one direction to another anyway.
@@ -58,18 +60,16 @@ class NetworkScorer:
     def push(self, seen: Observation, roles: Roles) -> list[Scored]:
         self._waiting.append(_Waiting(seen, self.observer.timbre))
         slots = [person.slot for person in seen.people]
-        states = self._states.seat(slots)
+        states, ages = self._states.seat(slots), self._ages.seat(slots if seen.inputs else [])
         if seen.inputs:
             outputs = self._model.outputs(**seen.inputs, state=states)
             log_odds, belongs = (np.where(np.isfinite(x), x, SILENT_LOG_ODDS) for x in outputs[:2])
             states[:] = np.where(np.isfinite(outputs[2]), outputs[2], 0)
-            placed = np.array([person.placed for person in seen.people])
-            doubted = ~self._doubt.admit(slots, placed, log_odds, belongs, self._is_watched())
-            log_odds[doubted] = np.minimum(log_odds[doubted], DOUBTED_LOG_ODDS)
-            self._revise(slots, log_odds)
-            for person in compress(seen.people, has_spoken(log_odds)):
-                if not person.name and self._may_belong(person):
-                    self.observer.tracks.give_name(person.track)
+            # It has not learned to speak of the time before it began to listen to a place.
+            ages += 1
+            log_odds[ages <= TICKS_AGO] = SILENT_LOG_ODDS
+            self._judge(seen, log_odds, belongs)
+            self._revise(slots, log_odds, ages[:, 0])
         return self._release(self._wait_ticks)
 
     def finish(self) -> list[Scored]:
@@ -78,20 +78,32 @@ class NetworkScorer:
     def forget(self) -> None:
         """Erase all that is known of anyone's voice."""
         self._states.seat([])
+        self._ages.seat([])
+        self._doubt.forget()
         self.observer.habits.forget()
         self._voices.forget()
 
-    def _revise(self, slots: list[Slot], log_odds: Floats) -> None:
-        newest_first = log_odds.reshape(len(slots), -1, TICK_STEPS).swapaxes(0, 1)[::-1]
-        for waiting, rows in zip(reversed(self._waiting), newest_first, strict=False):
-            if waiting.seen.inputs:
-                waiting.log_odds.update(zip(slots, rows, strict=True))
+    def _judge(self, seen: Observation, log_odds: Floats, belongs: Floats) -> None:
+        """Silence the directions that are probably not this board's, and name those that are."""
+        roster, people = self.observer.roster, seen.people
+        placed = np.array([person.placed for person in people])
+        within = roster.is_within_reach(np.array([person.azimuth for person in people]))
+        belongs[~within] = SILENT_LOG_ODDS
+        watched = self._is_watched(seen.first_step * STEP_SECONDS)
+        admitted = self._doubt.admit([p.slot for p in people], placed, log_odds, belongs, watched)
+        doubted = ~(placed | (admitted & within))
+        log_odds[doubted] = np.minimum(log_odds[doubted], DOUBTED_LOG_ODDS)
+        for person in compress(people, has_spoken(log_odds)):
+            # The voice of someone seen passing by, or outside the zone, is nobody new.
+            if not (person.name or is_near(person.bearing, roster.outsiders, OUTSIDER_DEGREES)):
+                self.observer.tracks.give_name(person.track)
 
-    def _may_belong(self, person: Participant) -> bool:
-        """A voice from behind the board is nobody, nor is that of someone seen outside the zone."""
-        roster = self.observer.roster
-        outside = is_near(person.bearing, roster.outsiders, OUTSIDER_DEGREES)
-        return roster.is_within_reach(person.azimuth) and not outside
+    def _revise(self, slots: list[Slot], log_odds: Floats, ages: Floats) -> None:
+        newest_first = log_odds.reshape(len(slots), -1, TICK_STEPS).swapaxes(0, 1)[::-1]
+        for ago, (waiting, rows) in enumerate(
+            zip(reversed(self._waiting), newest_first, strict=False)
+        ):
+            waiting.log_odds.update(compress(zip(slots, rows, strict=True), ages > ago))
 
     def _release(self, keep: int) -> list[Scored]:
         return [self._settle(self._waiting.popleft()) for _ in range(len(self._waiting) - keep)]
@@ -100,6 +112,7 @@ class NetworkScorer:
         """If the tick's one speaker has the voice of someone who has moved, they get that name."""
         for old, new in waiting.seen.renamed.items():
             self._voices.rename(old, new)
+        self._voices.see(person.name for person in waiting.seen.people if person.head)
         scored = _scored(waiting)
         speakers = [*compress(scored.seen.people, scored.log_odds.min(1) > 0)]
         if len(speakers) != 1 or not self._follows_voices:

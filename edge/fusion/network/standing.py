@@ -6,7 +6,14 @@ import numpy as np
 
 from edge.config import Config
 from edge.roster import Participant
-from edge.spatial.geometry import aperture, azimuth_of, direction, scan_azimuths, turn_between
+from edge.spatial.geometry import (
+    aperture,
+    azimuth_of,
+    direction,
+    ray_span,
+    scan_azimuths,
+    turn_between,
+)
 from edge.units import Floats
 
 FACING_SPREAD_DEGREES = 18.0
@@ -35,8 +42,7 @@ class Standing:
         reach = np.hypot(rays[:, 0], rays[:, 1]) + 0.01
         towards = rays[:, :2] / reach[:, None]
         # How far the zone goes on in their direction.
-        edges = self._zone / np.where(towards == 0, 1e-9, towards)[..., None]
-        room = edges.max(-1).min(-1).clip(0, FARTHEST_METRES)
+        room = ray_span(self._zone, towards)[1].clip(0, FARTHEST_METRES)
         bearings = np.array([each.bearing for each in people])
         placed = np.array([each.placed for each in people])
         nearness = np.exp(-np.abs(turn_between(bearings[:, None], bearings)) / NEAR_DEGREES)

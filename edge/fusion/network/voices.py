@@ -4,6 +4,7 @@ This is a weak test, so it asks for seconds of speech from each place and a clos
 averages are only ever in memory, and go when the conversation closes.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -59,10 +60,15 @@ class Voices:
             kept.last = max(kept.last, voice.last)
             kept.ticks, kept.sums = kept.ticks + voice.ticks, kept.sums + voice.sums
 
+    def see(self, names: Iterable[str]) -> None:
+        """These are in view, so no voice that has begun elsewhere can be theirs."""
+        for name in self._voices.keys() & names:
+            self._voices[name].last = self._ticks
+
     def hear(self, speaker: Participant, sound: Floats) -> str | None:
         """Take the `timbre` of a tick in which one person speaks. Returns whom they sound like.
 
-        That can only be someone who has said nothing since this direction began.
+        That can only be someone who has not been seen or heard since this direction began.
         """
         self._ticks += 1
         voice = self._voices.pop(speaker.name, None) or _Voice(self._ticks)

@@ -19,6 +19,7 @@ from edge.lab.workers import Workers
 from edge.methods import Method
 from edge.recording import find_recordings
 from edge.updates.bundle import FUSION_NAME, PRIOR_NAME, Manifest, load_bundle, shipped_bundle
+from edge.updates.stored import ModelFile
 
 log = logging.getLogger(__name__)
 
@@ -34,8 +35,6 @@ def adapt(
     old = load_bundle(base).manifest
     if old.method != Method.FUSION:
         raise InputError(f"{base} is for {old.method}; only a bundle for fusion can be adapted")
-    if out.resolve() == base.resolve():
-        raise InputError(f"{out} is the bundle to start from; give --out another folder")
     learn, held_out = split_recordings(find_recordings(folders))
     make_folder(out)
     fusion, prior = (((base / n).read_bytes(), old.files[n]) for n in (FUSION_NAME, PRIOR_NAME))
@@ -48,8 +47,13 @@ def adapt(
 
     credit = "; ".join(filter(None, (old.training.get("data"), edition.credit)))
     edition = Edition(edition.version or old.version + 1, edition.seed, credit)
+
+    def write(folder: Path, graph: tuple[bytes, ModelFile], training: dict[str, Any]) -> Manifest:
+        settings = old.decoder, training, old.wait_ticks
+        return write_bundle(folder, Method.FUSION, edition, graph, prior, *settings)
+
     with tempfile.TemporaryDirectory() as scratch:
-        write_bundle(Path(scratch), Method.FUSION, edition, adapted, prior, old.decoder, {})
+        write(Path(scratch), adapted, {})
         after = _judge(Path(scratch), held_out)
     if not (better := after["der"] < before["der"]):
         log.warning("adapting did not help, so %s keeps the old weights; label more sound", out)
@@ -61,8 +65,7 @@ def adapt(
         "after": after,
         "adapted": better,
     }
-    chosen = adapted if better else fusion
-    return write_bundle(out, Method.FUSION, edition, chosen, prior, old.decoder, training)
+    return write(out, adapted if better else fusion, training)
 
 
 def _judge(bundle: Path, recordings: list[Path]) -> dict[str, Any]:

@@ -22,7 +22,8 @@ from edge.units import STEP_SECONDS, TICK_SECONDS, TICK_STEPS, Bools, Floats, In
 
 # A place stands for a person within this angle.
 MATCH_DEGREES = 16.0
-SECTOR_DEGREES = 4
+# So much speech shows beyond doubt whose it is.
+TELLING_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class _Places:
     tick: Ints
     run: Ints
     bearing: Floats
-    heard: Floats  # a track's peaks so far
+    share: Floats  # of the tick's onsets
     seen_as: NDArray[np.str_]  # empty for a track
 
 
@@ -71,23 +72,28 @@ def read_lesson(folder: Path) -> Lesson | None:
         widths = {name: each.shape[1] for name, each in seen.inputs.items()}
         inputs.append(np.concatenate([*seen.inputs.values()], 1).astype(np.float16))
         runs = {p.slot: runs[p.slot] if p.slot in runs else next(numbers) for p in seen.people}
-        for each in seen.people:
-            heard, name = (each.track.peaks, "") if each.track else (0, each.name.casefold())
-            rows.append((seen.first_step // TICK_STEPS, runs[each.slot], each.bearing, heard, name))
+        for each, share in zip(seen.people, observer.shares, strict=True):
+            name = each.name.casefold() if each.placed else ""
+            rows.append((seen.first_step // TICK_STEPS, runs[each.slot], each.bearing, share, name))
     if not inputs:
         return None
     places = _Places(*map(np.array, zip(*rows, strict=True)))
     steps = (np.arange((places.tick[-1] + 1) * TICK_STEPS) + 0.5) * STEP_SECONDS
     spoken = activity(speech, steps)
     known = _true_bearings(recording, observer.tracks, places.tick)
-    in_view = {*places.seen_as} - {""}
-    # A visitor who speaks under another name would be learned as a silent one.
-    if in_view and len(spoken) > 1 and not known and in_view.isdisjoint(map(str.casefold, spoken)):
-        raise InputError(
-            f"{folder}: nobody who speaks in the reference is seen under that name; "
-            f"give people the same names there as in {HEADS_NAME}"
-        )
-    stands_for = [_stand_ins(places, name, spoken[name], known.get(name)) for name in spoken]
+    named = np.isin(places.seen_as, [name.casefold() for name in spoken])
+    for name in spoken.keys() - known.keys():
+        unseen = ~np.isin(places.tick, places.tick[places.seen_as == name.casefold()])
+        row = _likeliest_row(places, unseen & ~named, spoken[name])
+        seen_as = "" if row is None else places.seen_as[row]
+        # Otherwise the one who is seen would be learned as silent while they speak.
+        if seen_as and unseen.all() and spoken[name].sum() * STEP_SECONDS >= TELLING_SECONDS:
+            raise InputError(
+                f"{folder}: {name} in the reference speaks from where {seen_as} is seen; "
+                f"give people the same names there as in {HEADS_NAME}"
+            )
+        known[name] = np.array(np.nan if row is None or seen_as else places.bearing[row])
+    stands_for = [_stand_ins(places, name, known[name]) for name in spoken]
     return Lesson(
         recording.name,
         recording.audio.seconds,
@@ -102,14 +108,14 @@ def read_lesson(folder: Path) -> Lesson | None:
     )
 
 
-def _stand_ins(places: _Places, name: str, speaks: Bools, bearings: Floats | None) -> Bools:
-    """The rows that stand for one speaker: their own where they are seen, or the nearest track."""
+def _stand_ins(places: _Places, name: str, bearings: Floats) -> Bools:
+    """The rows that stand for one speaker: their own where they are seen, or the nearest track.
+
+    `bearings` are true ones for each row, or one guess for the time when they are not seen.
+    """
     own, tracks = places.seen_as == name.casefold(), places.seen_as == ""
-    if bearings is None:
-        unseen = tracks & ~np.isin(places.tick, places.tick[own])
-        misses = np.abs(turn_between(places.bearing, _likeliest_bearing(places, unseen, speaks)))
-    else:
-        misses = np.abs(turn_between(places.bearing, bearings))
+    misses = np.abs(turn_between(places.bearing, bearings))
+    if bearings.ndim:
         own &= misses <= 1.5 * MATCH_DEGREES
     misses = np.where(tracks & (misses <= MATCH_DEGREES), misses, np.inf)
     misses[own] = -1
@@ -137,15 +143,9 @@ def _true_bearings(recording: Recording, tracks: Tracks, ticks: Ints) -> dict[st
     return bearings
 
 
-def _likeliest_bearing(places: _Places, unseen: Bools, speaks: Bools) -> float:
-    """Where a speaker whom no camera sees must be: more sound comes from there when they speak."""
-    order = np.argsort(places.run, kind="stable")
-    gains = np.diff(places.heard[order]).clip(0) * (np.diff(places.run[order]) == 0)
-    news = np.zeros(len(order))
-    news[order[1:]] = np.sqrt(gains)
+def _likeliest_row(places: _Places, free: Bools, speaks: Bools) -> int | None:
+    """A row of the place that most gains sound when this person speaks, among those `free`."""
     speaking = speaks.reshape(-1, TICK_STEPS).mean(1)
-    excess = news * (speaking[places.tick] - 0.9 * speaking.mean()) * unseen
-    sector = (places.bearing // SECTOR_DEGREES).astype(int)
-    sums = np.bincount(sector, excess, 360 // SECTOR_DEGREES)
-    sums = sums + 0.7 * (np.roll(sums, 1) + np.roll(sums, -1))
-    return float(sums.argmax() + 0.5) * SECTOR_DEGREES if sums.max() > 0 else np.nan
+    excess = places.share * (speaking[places.tick] - 0.9 * speaking.mean()) * free
+    gains = np.bincount(places.run, excess)
+    return int((excess * (places.run == gains.argmax())).argmax()) if gains.max() > 0 else None

@@ -18,7 +18,6 @@ from edge.updates.stored import ModelFile
 
 # The final word on a tick counts most, then the earlier ones.
 LAG_WEIGHTS = torch.tensor([1, 0.3, 0.2, 0.15]).repeat_interleave(TICK_STEPS)
-BELONGS_WEIGHT = 1.0
 # An input is withheld from this share of stretches. The network learns to do without it, and
 # withholding it later shows what it is worth.
 WITHHELD = {"gaze": 0.25, "music": 0.15, "voice": 0.15}
@@ -125,6 +124,4 @@ def _disguises(network: Network, stretches: int, rng: np.random.Generator) -> tu
 
 def _loss(batch: Batch, log_odds: Tensor, belongs: Tensor) -> Tensor:
     speech = log_loss(log_odds, batch.speaking, batch.counts * LAG_WEIGHTS, reduction="sum")
-    return (
-        speech + BELONGS_WEIGHT * log_loss(belongs, batch.belongs, reduction="sum")
-    ) / BATCH_TICKS
+    return (speech + log_loss(belongs, batch.belongs, reduction="sum")) / BATCH_TICKS

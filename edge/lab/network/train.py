@@ -14,7 +14,7 @@ from edge.lab.network.examples import Lesson, read_lessons
 from edge.lab.network.fitting import Course, exported, fit, new_network, predict
 from edge.lab.network.model import Network
 from edge.lab.splits import split_recordings
-from edge.lab.tuning import Scored, tune_decoder
+from edge.lab.tuning import Rehearsal, tune_decoder
 from edge.lab.workers import Workers
 from edge.methods import Method
 from edge.recording import find_recordings
@@ -45,7 +45,7 @@ def train(folders: list[Path], out: Path, edition: Edition, epochs: int | None) 
     return write_bundle(out, Method.FUSION, edition, fusion, (prior, prior_file), decoder, training)
 
 
-def _scored(network: Network, lesson: Lesson) -> Scored:
+def _scored(network: Network, lesson: Lesson) -> Rehearsal:
     """What the decoder would be given: the final word on each tick, for places that have names."""
     log_odds, belongs = predict(network, lesson)
     named_at = np.full(lesson.run.max() + 1, np.inf)
@@ -68,4 +68,4 @@ def _scored(network: Network, lesson: Lesson) -> Scored:
         for each in np.split(rows, np.flatnonzero(np.diff(lesson.tick[rows])) + 1)
         if len(each)
     ]
-    return Scored(ticks, log_odds[later, :TICK_STEPS], truth)
+    return Rehearsal(ticks, log_odds[later, :TICK_STEPS], truth)

@@ -13,7 +13,7 @@ from edge.fusion.paper import acoustic
 from edge.fusion.paper.observer import PaperObserver
 from edge.fusion.paper.scoring import with_roles
 from edge.lab.observing import observe
-from edge.lab.tuning import Scored
+from edge.lab.tuning import Rehearsal
 from edge.recording import open_recording
 from edge.turns.speech import Speech, activity, by_talk
 from edge.units import STEP_SECONDS, TICK_STEPS, Bools, Floats, Ints
@@ -57,10 +57,10 @@ class Labelled:
     ticks: list[tuple[str, ...]]  # whose rows `examples` holds, tick by tick
     examples: Examples
 
-    def scored(self, log_odds: Floats) -> Scored:
+    def scored(self, log_odds: Floats) -> Rehearsal:
         ticks = [(names, tuple(_role(n, self.presenter) for n in names)) for names in self.ticks]
         truth = self.examples.speaking
-        return Scored(ticks, log_odds.reshape(-1, TICK_STEPS), truth.reshape(-1, TICK_STEPS))
+        return Rehearsal(ticks, log_odds.reshape(-1, TICK_STEPS), truth.reshape(-1, TICK_STEPS))
 
 
 def _role(person: str, presenter: str) -> int:

@@ -28,6 +28,7 @@ class _Eye:
         self.view: tuple[float, float] | None = None
         self.lagging = False
         self.times: deque[float] = deque(maxlen=20)
+        self.clear_times: deque[float] = deque(maxlen=128)  # of frames with no fault
         self.faults_since: dict[str, float] = {}
         self.past_faults: dict[str, None] = {}
         self.people_seen = self.pictures_seen = False
@@ -35,6 +36,8 @@ class _Eye:
     def note(self, report: Report) -> None:
         self.view = report.view
         self.times.append(report.time)
+        if not report.faults:
+            self.clear_times.append(report.time)
         self.faults_since = {f: self.faults_since.get(f, report.time) for f in report.faults}
         self.people_seen |= bool(report.sightings)
         self.pictures_seen |= bool(report.pictured)
@@ -73,7 +76,7 @@ class Rig:
         """A file may hold up the sound for `patience` seconds. With a `tap`, pictures come back."""
         self._eyes = [_Eye(camera, pictures=tap is not None) for camera in cameras]
         self._tracker = Tracker(cameras)
-        self._clock, self._now = AudioClock(), 0.0
+        self._clock = AudioClock()
         self._patience, self._tap = patience, tap
 
     @property
@@ -94,9 +97,8 @@ class Rig:
     def ended(self) -> bool:
         return all(eye.process.ended and not eye.upcoming for eye in self._eyes)
 
-    def is_watching(self) -> bool:
-        fresh = [e for e in self._eyes if e.times and self._now - e.times[-1] < FAULT_SECONDS]
-        return any(not eye.faults_since for eye in fresh)
+    def is_watching(self, seconds: float) -> bool:
+        return any(0 <= seconds - t < FAULT_SECONDS for eye in self._eyes for t in eye.clear_times)
 
     def wait_for_files(self) -> None:
         """A file's first frame belongs with the first sample, so have it ready before that."""
@@ -105,7 +107,6 @@ class Rig:
                 eye.upcoming = eye.upcoming or eye.process.next(STARTING_SECONDS)
 
     def heads(self, seconds: float) -> list[Head]:
-        self._now = seconds
         self._clock.arrived(time.monotonic(), seconds)
         reports = [
             (n, each) for n, eye in enumerate(self._eyes) for each in self._due(eye, seconds)
