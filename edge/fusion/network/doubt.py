@@ -1,7 +1,7 @@
 """How sure the network must be that a voice with no face is at this board, and not at the next.
 
 A lone presenter and a lone neighbour sound much alike, and a booth is empty for most of the day.
-So the bar is high until there is a conversation, and higher while a camera sees nobody to talk to.
+So the bar is higher until there is someone to talk to, and far higher while a camera sees nobody.
 """
 
 from collections.abc import Sequence
@@ -12,11 +12,11 @@ from edge.roster import Slot
 from edge.units import TICK_SECONDS, TICK_STEPS, Bools, Floats
 
 # The bars, in log-odds of belonging.
-IN_CONVERSATION, ALONE, WATCHED_AND_ALONE = 0.0, 3.0, 8.0
+IN_COMPANY, ALONE, WATCHED_AND_ALONE = 0.0, 2.0, 10.0
 # Belonging is averaged over the latest speech from a direction, this much at the most.
 MEMORY_TICKS = round(3 / TICK_SECONDS)
-# A conversation is this much recent talk, from someone seen or from a second direction.
-CONVERSATION_TICKS = 0.6 / TICK_SECONDS
+# Company is someone seen, or two directions that each have this much recent talk.
+COMPANY_TICKS = 0.6 / TICK_SECONDS
 TALK_FADING = 0.5 ** (TICK_SECONDS / 30)
 # A direction gets a name once it clears the bar, and so many recent steps are this surely speech.
 NAMING_STEPS, NAMING_LOG_ODDS = 6, 1.0
@@ -45,11 +45,10 @@ class Doubt:
         ticks = np.minimum(ticks + speaking, MEMORY_TICKS)
         trust += speaking * (belongs[:, 0] - trust) / np.maximum(ticks, 1)
 
-        talkers = talk >= CONVERSATION_TICKS
-        if not self._has_neighbours or (talkers & placed).any() or talkers.sum() > 1:
-            bar = IN_CONVERSATION
+        if not self._has_neighbours or placed.any() or (talk >= COMPANY_TICKS).sum() > 1:
+            bar = IN_COMPANY
         else:
-            bar = WATCHED_AND_ALONE if watched and not placed.any() else ALONE
+            bar = WATCHED_AND_ALONE if watched else ALONE
         admitted: Bools = placed | (trust > bar)
         talk = talk * TALK_FADING + admitted * (log_odds[:, :TICK_STEPS].min(1) > NAMING_LOG_ODDS)
         self._known = dict(zip(slots, zip(trust, ticks, talk, strict=True), strict=True))

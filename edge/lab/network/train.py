@@ -7,7 +7,6 @@ import numpy as np
 
 from edge.events import ROLES
 from edge.formats.text import make_folder
-from edge.fusion.network.doubt import IN_CONVERSATION, has_spoken
 from edge.fusion.scorer import LAG_TICKS
 from edge.lab.bundles import Edition, fit_prior, write_bundle
 from edge.lab.network.examples import Lesson, read_lessons
@@ -37,8 +36,8 @@ def train(folders: list[Path], out: Path, edition: Edition, epochs: int | None) 
         network = new_network(learn, edition.seed)
         fit(network, learn, course := Course(epochs or EPOCHS, RATE), edition.seed)
         prior, prior_file, facts = fit_prior(learn, dev)
-        scored = [_scored(network, lesson) for lesson in dev[:MOST_TUNING_RECORDINGS]]
-        scored = [each for each in scored if each.ticks]
+        scored = [_scored(network, lesson) for lesson in dev]
+        scored = [each for each in scored if each.ticks][:MOST_TUNING_RECORDINGS]
         decoder, error = tune_decoder(scored, prior, workers, 0, FIRST_GUESS, TUNING_STRIDE)
     training = {**facts, "epochs": course.epochs, "dev_weighted_error": round(error, 4)}
     fusion = exported(network, dev[0])
@@ -46,16 +45,11 @@ def train(folders: list[Path], out: Path, edition: Edition, epochs: int | None) 
 
 
 def _scored(network: Network, lesson: Lesson) -> Rehearsal:
-    """What the decoder would be given: the final word on each tick, for places that have names."""
-    log_odds, belongs = predict(network, lesson)
-    named_at = np.full(lesson.run.max() + 1, np.inf)
-    deserving = (has_spoken(log_odds) & (belongs[:, 0] > IN_CONVERSATION)) | lesson.placed
-    np.minimum.at(named_at, lesson.run[deserving], lesson.tick[deserving])
+    """The final word on each tick for those who are seen, whose roles are not in doubt."""
+    log_odds, _ = predict(network, lesson)
     by_run = np.argsort(lesson.run, kind="stable")
     rows, later = by_run[:-LAG_TICKS], by_run[LAG_TICKS:]
-    kept = (lesson.run[rows] == lesson.run[later]) & (
-        lesson.tick[later] >= named_at[lesson.run[rows]]
-    )
+    kept = (lesson.run[rows] == lesson.run[later]) & lesson.placed[rows]
     order = np.argsort(rows[kept])
     rows, later = rows[kept][order], later[kept][order]
 
