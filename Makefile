@@ -74,11 +74,13 @@ pose: install
 
 model: trainer | $(SCENES)/long $(SCENES)/short $(SCENES)/empty
 	$(BIN)/posterboard train $(SCENES)/long $(SCENES)/short/train $(SCENES)/empty/train \
-		--out models/default --seed 0 --credit "$(CREDIT)"
+		--out build/model --seed 0 --credit "$(CREDIT)"
+	cp build/model/* models/default && rm -r build/model
 
 paper-models: install | $(SCENES)/seen
-	$(BIN)/posterboard train $(SCENES)/seen --out models/papers --credit "$(CREDIT)" \
+	$(BIN)/posterboard train $(SCENES)/seen --out build/models --credit "$(CREDIT)" \
 		$(addprefix --method ,music-location acoustic-lr model1 model2 model3)
+	cp -r build/models/* models/papers && rm -r build/models
 
 roles: install | $(SCENES)/seen $(MEETINGS)
 	$(BIN)/posterboard train-roles $(DATA)/ami/rttm --role-list $(DATA)/ami/roles.csv \

@@ -215,6 +215,12 @@ def test_a_fan_is_not_a_person_even_after_a_dropout(bundle, camera, start, end, 
     assert found(run(bundle, audio, talk.heads() if camera else ())) == []
 
 
+def test_a_fan_after_a_muted_start_is_soon_known_for_what_it_is(bundle):
+    audio = fan(12) + talk.audio(speech=[], seconds=12)
+    audio[:32_000] = 0
+    assert sum(end - start for _, start, end in found(run(bundle, audio, talk.heads()))) < 1.5
+
+
 def test_a_fan_keeps_someone_talking_for_little_over_a_second(bundle):
     segments = talk.segments(run(bundle, fan(16) + talk.audio(speech=[("ana", 2, 5)])))
     assert {segment.person for segment in segments} == {"h1"}

@@ -68,9 +68,7 @@ def simulate(
 
 def train(
     recordings: Annotated[list[Path], Argument(help="Labelled recordings, or folders of them.")],
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="The folder for the bundle. Default: ./bundle")
-    ] = None,
+    out: Annotated[Path, Option(metavar="DIR", help="A new folder for it.")] = Path("bundle"),
     base: Annotated[
         Path | None,
         Option("--from", metavar="BUNDLE", help="Adapt this bundle, or the shipped one: default."),
@@ -89,19 +87,15 @@ def train(
 ) -> None:
     """Train a method's model and the role prior, as ONNX, or adapt them to a site."""
     from edge.formats.text import require_empty_folder
-    from edge.updates.bundle import FUSION_NAME
 
     methods = [*dict.fromkeys(each.bundle for each in method or [Method.FUSION])]
     if offline := [each for each in methods if not each.needs_array]:
         raise InputError(f"{offline[0]} learns from each recording itself; see train-roles")
     if (base or epochs) and methods != [Method.FUSION]:
         raise InputError("--from and --epochs are only for fusion; leave out --method")
-    folder = out or Path("bundle")
-    outs = {each: folder / each if len(methods) > 1 else folder for each in methods}
+    outs = {each: out / each if len(methods) > 1 else out for each in methods}
     for each in outs.values():
-        # Only training afresh replaces a bundle, and only one that it is pointed at.
-        if base or not (out and (each / FUSION_NAME).is_file()):
-            require_empty_folder(each)
+        require_empty_folder(each)
     manifests = []
     with needing("trainer" if Method.FUSION in outs else "lab"):
         from edge.lab.bundles import Edition

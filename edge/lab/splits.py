@@ -28,7 +28,7 @@ def split_recordings(found: list[Path]) -> tuple[list[Path], list[Path]]:
     dev = dev if 0 < len(dev) < len(found) else share(found, DEV)
     learn = sorted({*found} - {*dev})
     if not (learn and dev):
-        raise InputError("give at least one recording to train on and one to tune on")
+        raise InputError("give at least two recordings, since one is held out of training")
     return learn, dev
 
 

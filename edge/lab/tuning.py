@@ -44,7 +44,7 @@ def tune_decoder(
     stride: float = 1.0,
 ) -> tuple[DecoderSettings, float]:
     """The best settings found, and their weighted error over the time that people speak."""
-    speech = max(sum(int(recording.truth.sum()) for recording in recordings), 1)
+    speech = sum(int(recording.truth.sum()) for recording in recordings)
 
     def error(values: Settings) -> float:
         count = partial(_wrong_steps, prior, _settings(values), lag_ticks)

@@ -4,6 +4,7 @@ A crowd and a room's late echoes come from all around. Whitened, they point nowh
 and a small array can tell directions apart at far lower frequencies.
 """
 
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,6 +29,9 @@ QUIETEST = np.float32(1e-14)
 # a noise gate's and sets the floor. Less of it is a dropout, after which noise is still noise.
 SILENT_SHARE, GATED_TICKS = np.float32(3e-4), 6
 MOST_OVER_FLOOR = 1e6
+# Speech never stays within so many nepers for so long.
+STEADY_SPAN, STEADY_TICKS, STALE_UNDER = 0.15, 5, 2.0
+SMOOTHING = np.array([0.3, 0.4, 0.3], np.float32)
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,7 @@ class Whitening:
         self._noise_shares = (kept / self.dimensions[:, None]).astype(np.float32)
         self._powers = np.zeros(len(mics), np.float32)
         self._recent = np.full((FLOOR_TICKS, len(HERTZ)), np.inf, np.float32)
+        self._levels: deque[float] = deque(maxlen=STEADY_TICKS)
         self._ticks = self._silent_ticks = 0
         shape = len(mics), BLOCK_FRAMES - 1 + TICK_HOPS, 2 * len(HERTZ)
         unrelated = np.random.default_rng(0).standard_normal(shape, np.float32).view(np.complex64)
@@ -130,13 +135,17 @@ class Whitening:
         return np.asarray(np.log(ratio) * (self.dimensions[bins] + 1))
 
     def _follow_floor(self, energy: Floats, has_silence: bool) -> None:
-        level = np.convolve(energy.mean(0), [0.3, 0.4, 0.3], "same")
-        if self._silent_ticks >= GATED_TICKS:
-            level = level * SILENT_SHARE
-        elif has_silence and self._ticks > 1:
-            level = np.maximum(level, self._recent[(self._ticks - 1) % FLOOR_TICKS])
-        self._recent[self._ticks % FLOOR_TICKS] = level
-        self._silent_ticks = 0
+        level = np.convolve(energy.max(0) if has_silence else energy.mean(0), SMOOTHING, "same")
+        gated, self._silent_ticks = self._silent_ticks >= GATED_TICKS, 0
+        self._recent[self._ticks % FLOOR_TICKS] = level * (SILENT_SHARE if gated else 1)
+        # A sound that holds its level far over the floor is a machine, and the new floor.
+        self._levels.append(float(np.log(level).mean()))
+        if (
+            len(self._levels) == STEADY_TICKS
+            and max(self._levels) - min(self._levels) < STEADY_SPAN
+        ):
+            stale = np.log(self._recent).mean(1) < self._levels[-1] - STALE_UNDER
+            self._recent[stale] = level
 
     def _weigh(self, vectors: Complexes, energy: Floats) -> Cells:
         now = energy[-TICK_HOPS:]

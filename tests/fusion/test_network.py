@@ -168,6 +168,15 @@ def test_a_voice_from_the_next_board_is_nobody(bundle):
     talk.assert_matches(found(run(bundle, audio, talk.heads(), config)), None, speech)
 
 
+def test_a_camera_that_sees_nobody_keeps_a_lone_voice_in_the_crowd_out(bundle):
+    audio = talk.audio(speech=[("zoe", 1, 9)], seconds=10)
+    strangers = [voice(n) for n in range(3, 8)]
+    audio += 0.02 * crowd(talk.MICS, len(audio), strangers, np.random.default_rng(0)).T
+    watched = Pipeline(talk.CONFIG, bundle, is_watched=lambda seconds: True)
+    assert found(watched.run([(audio, ())])) == []
+    assert {name for name, *_ in found(run(bundle, audio))} == {"h1"}
+
+
 def test_real_talkers_are_counted_and_placed(shared_data):
     for path, mics, truth in real_recordings(shared_data):
         if len(truth) <= 2:

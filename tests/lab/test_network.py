@@ -103,7 +103,7 @@ def test_adapting_refuses_what_cannot_work(site, tmp_path):
 
     assert "only a bundle for fusion" in problem(shipped_bundle(Method.MODEL3), site)
     assert "not an empty folder" in problem(shipped_bundle(), site, out=shipped_bundle())
-    assert "at least one recording" in problem("default", site / "0")
+    assert "at least two" in problem("default", site / "0")
     labelled(tmp_path / "a", marked=[(f"speaker {n}", a, b) for n, a, b in talk.SPEECH])
     shutil.copytree(site / "0", tmp_path / "b")
     assert "the same names" in problem("default", tmp_path / "a", tmp_path / "b")

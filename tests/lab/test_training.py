@@ -44,13 +44,12 @@ def test_the_same_seed_renders_the_same_scene_and_never_over_old_ones(scenes, co
     assert "not an empty folder" in refusal("simulate", tmp_path, *corpus)
 
 
-@pytest.mark.parametrize(
-    "options", [("--epochs", 20), ("--method", "model3")], ids=["fusion", "paper"]
-)
-def test_a_trained_bundle_diarizes_a_talk_that_it_never_heard(scenes, tmp_path, options):
-    bundle = "--out", tmp_path / "bundle", "--version", 7
-    report = json.loads(output("train", scenes, *bundle, *options))
+@pytest.mark.parametrize("method", ["fusion", "model3"])
+def test_a_trained_bundle_diarizes_a_talk_that_it_never_heard(scenes, in_view, tmp_path, method):
+    given = [scenes, "--epochs", 20] if method == "fusion" else [in_view, "--method", method]
+    report = json.loads(output("train", *given, "--out", tmp_path / "bundle", "--version", 7))
     assert report["version"] == 7
+    assert "not an empty folder" in refusal("train", *given, "--out", tmp_path / "bundle")
     render_demo(tmp_path, seed=0)
     rows = rttm_rows(output("diarize", tmp_path, "--model", tmp_path / "bundle"))
     talk = by_talk([Speech(start, end, name) for name, start, end in rows])
@@ -58,10 +57,16 @@ def test_a_trained_bundle_diarizes_a_talk_that_it_never_heard(scenes, tmp_path, 
 
 
 @pytest.fixture(scope="module")
-def examples(scenes):
+def in_view(corpus, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("in-view")
+    output("simulate", folder, *corpus, "--scenes", 9, "--seconds", 20, "--kind", "camera")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def examples(in_view):
     train, dev = (
-        [read_labelled(p).examples for p in sorted((scenes / s).glob("*camera*"))[:6]]
-        for s in SPLITS
+        [read_labelled(p).examples for p in sorted((in_view / s).iterdir())] for s in SPLITS
     )
     with closing(Workers()) as workers:
         yield Examples.join(dev), [Examples.join(train[:3]), Examples.join(train[3:])], workers
@@ -104,7 +109,7 @@ def test_gaze_makes_up_for_poor_sound_only_when_it_tells_the_truth(examples, met
 
 def test_training_needs_labels(recording, tmp_path):
     assert "holds no recording" in refusal("train", tmp_path, "--out", tmp_path / "out")
-    assert "one to tune on" in refusal("train", recording, "--out", tmp_path / "out")
+    assert "at least two" in refusal("train", recording, "--out", tmp_path / "out")
 
 
 def test_real_meetings_give_scripts_with_a_presenter_and_gaze(shared_data):

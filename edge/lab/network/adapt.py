@@ -73,7 +73,7 @@ def _judge(bundle: Path, recordings: list[Path]) -> dict[str, Any]:
     (result,) = evaluate_recordings(recordings, trial, [None])["results"]
     if result["der"] is None:
         raise InputError(
-            f"nobody speaks in {recordings[0]}, which is held out to judge by; "
+            f"the reference of {recordings[0]}, which is held out to judge by, has no speech; "
             "put recordings with speech in a folder named dev"
         )
     figures = {key: result[key] for key in ("der", "turns_found")}

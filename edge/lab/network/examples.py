@@ -56,7 +56,7 @@ class _Places:
 def read_lessons(folders: list[Path], workers: Workers) -> list[Lesson]:
     lessons = [each for each in workers.map(read_lesson, folders, "Reading") if each]
     if not any(each.speech for each in lessons):
-        raise InputError(f"nobody is heard to speak in {folders[0]} or its fellows; add recordings")
+        raise InputError(f"the references have no speech, starting with {folders[0]}; label some")
     return lessons
 
 

@@ -134,6 +134,7 @@ class Live(nn.Module):
                 dynamic_axes={name: {0: "n"} for name in (*self.widths, *OUTPUTS)},
                 opset_version=OPSET,
                 dynamo=False,
+                do_constant_folding=False,  # so that each weight keeps its name
             )
         return graph.getvalue()
 

@@ -1,5 +1,6 @@
 """Trains the default method's bundle from nothing."""
 
+import logging
 from contextlib import closing
 from pathlib import Path
 
@@ -21,6 +22,9 @@ from edge.turns.decoder import DecoderSettings
 from edge.units import TICK_STEPS
 from edge.updates.bundle import Manifest
 
+log = logging.getLogger(__name__)
+
+AMPLE_HOURS = 3
 EPOCHS, RATE = 14, 0.006
 # The network's odds are calibrated and already steady, so the decoder starts with a light hand.
 FIRST_GUESS = DecoderSettings((0.0, 0.4), 9.0, 1.5, 0.1, 0.5, 1.0)
@@ -33,13 +37,19 @@ def train(folders: list[Path], out: Path, edition: Edition, epochs: int | None) 
     make_folder(out)
     with closing(Workers()) as workers:
         learn, dev = (read_lessons(split, workers) for split in splits)
+        if sum(each.seconds for each in learn) < AMPLE_HOURS * 3600:
+            log.warning("under %g hours of sound teach little; try --from default", AMPLE_HOURS)
         network = new_network(learn, edition.seed)
         fit(network, learn, course := Course(epochs or EPOCHS, RATE), edition.seed)
         prior, prior_file, facts = fit_prior(learn, dev)
         scored = [_scored(network, lesson) for lesson in dev]
         scored = [each for each in scored if each.ticks][:MOST_TUNING_RECORDINGS]
-        decoder, error = tune_decoder(scored, prior, workers, 0, FIRST_GUESS, TUNING_STRIDE)
-    training = {**facts, "epochs": course.epochs, "dev_weighted_error": round(error, 4)}
+        decoder, training = FIRST_GUESS, {**facts, "epochs": course.epochs}
+        if any(each.truth.any() for each in scored):
+            decoder, error = tune_decoder(scored, prior, workers, 0, FIRST_GUESS, TUNING_STRIDE)
+            training["dev_weighted_error"] = round(error, 4)
+        else:
+            log.warning("nobody is seen to speak in %s, so the decoder is not tuned", splits[1][0])
     fusion = exported(network, dev[0])
     return write_bundle(out, Method.FUSION, edition, fusion, (prior, prior_file), decoder, training)
 

@@ -57,7 +57,7 @@ def train(folders: list[Path], outs: Mapping[Method, Path], edition: Edition) ->
 
 
 def _read(folders: list[Path], workers: Workers) -> list[Labelled]:
-    problem = f"nobody who speaks in the reference is seen under that name in {HEADS_NAME}"
+    problem = f"nobody who speaks in the reference is seen under that name in a {HEADS_NAME}"
     recordings = workers.map(read_labelled, folders, "Reading")
     if not any(recordings):
         raise InputError(f"{folders[0]}: {problem}; give people the same names in both")

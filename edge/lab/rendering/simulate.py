@@ -62,7 +62,8 @@ def simulate(
             f"found {len(voices)} voices and {len(meetings)} usable meetings; "
             "separate training and development splits need at least two of each"
         )
-    counts = {DEV: max(round(scenes * SHARES[DEV]), 1), UNSEEN: round(scenes * SHARES[UNSEEN])}
+    counts = {split: max(round(scenes * part), 1) for split, part in SHARES.items()}
+    counts[UNSEEN] *= scenes > 2
     jobs = []
     for n, (split, count) in enumerate({TRAIN: scenes - sum(counts.values()), **counts}.items()):
         scripts = [script for meeting in share(meetings, split) for script in meeting]
