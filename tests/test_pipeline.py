@@ -221,11 +221,11 @@ def test_a_fan_after_a_muted_start_is_soon_known_for_what_it_is(bundle):
     assert sum(end - start for _, start, end in found(run(bundle, audio, talk.heads()))) < 1.5
 
 
-def test_a_fan_keeps_someone_talking_for_little_over_a_second(bundle):
-    segments = talk.segments(run(bundle, fan(16) + talk.audio(speech=[("ana", 2, 5)])))
-    assert {segment.person for segment in segments} == {"h1"}
-    assert segments[0].start == pytest.approx(2, abs=0.5)
-    assert 4.8 < segments[-1].end < 6.3
+@pytest.mark.parametrize(("seen", "name", "late"), [(["ana"], "ana", 0.3), ([], "h1", 1.5)])
+def test_speech_over_a_fan_ends_when_it_does(bundle, seen, name, late):
+    audio = fan(16) + talk.audio(speech=[("ana", 2, 5)])
+    ((person, start, end),) = found(run(bundle, audio, talk.heads(seen)))
+    assert (person, start, end) == (name, pytest.approx(2, abs=late), pytest.approx(5, abs=0.3))
 
 
 def test_one_channel_copied_to_all_is_nobody_and_is_reported(bundle):

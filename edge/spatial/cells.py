@@ -88,7 +88,7 @@ class Whitening:
         self._powers = np.zeros(len(mics), np.float32)
         self._recent = np.full((FLOOR_TICKS, len(HERTZ)), np.inf, np.float32)
         self._levels: deque[float] = deque(maxlen=STEADY_TICKS)
-        self._ticks = self._silent_ticks = 0
+        self._ticks = self._floors = self._silent_ticks = 0
         shape = len(mics), BLOCK_FRAMES - 1 + TICK_HOPS, 2 * len(HERTZ)
         unrelated = np.random.default_rng(0).standard_normal(shape, np.float32).view(np.complex64)
         self._dither = unrelated * np.sqrt(SILENT_SHARE / 2)
@@ -137,7 +137,9 @@ class Whitening:
     def _follow_floor(self, energy: Floats, has_silence: bool) -> None:
         level = np.convolve(energy.max(0) if has_silence else energy.mean(0), SMOOTHING, "same")
         gated, self._silent_ticks = self._silent_ticks >= GATED_TICKS, 0
-        self._recent[self._ticks % FLOOR_TICKS] = level * (SILENT_SHARE if gated else 1)
+        self._recent[self._floors % FLOOR_TICKS] = level * (SILENT_SHARE if gated else 1)
+        # The edge of a dropout is no measure of the noise, so the next tick replaces it.
+        self._floors += gated or not has_silence
         # A sound that holds its level far over the floor is a machine, and the new floor.
         self._levels.append(float(np.log(level).mean()))
         if (

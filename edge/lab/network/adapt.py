@@ -24,7 +24,7 @@ from edge.updates.stored import ModelFile
 log = logging.getLogger(__name__)
 
 # Gentle, so that a few minutes of one site do not wipe out the many that it has learned from.
-EPOCHS, RATE = 12, 0.0003
+COURSE = Course(epochs=6, rate=0.001, least_updates=60)
 
 
 def adapt(
@@ -42,7 +42,7 @@ def adapt(
     with closing(Workers()) as workers:
         lessons = read_lessons(learn, workers)
     network = load_network(fusion[0], lessons[0].widths)
-    fit(network, lessons, Course(epochs or EPOCHS, RATE), edition.seed)
+    fit(network, lessons, Course(epochs, COURSE.rate) if epochs else COURSE, edition.seed)
     adapted = exported(network, lessons[0])
 
     credit = "; ".join(filter(None, (old.training.get("data"), edition.credit)))

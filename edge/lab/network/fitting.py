@@ -41,6 +41,7 @@ WARM_UP, WEIGHT_DECAY = 0.03, 0.2
 class Course:
     epochs: float
     rate: float
+    least_updates: int = 1
 
 
 def new_network(lessons: Sequence[Lesson], seed: int) -> Network:
@@ -62,7 +63,7 @@ def new_network(lessons: Sequence[Lesson], seed: int) -> Network:
 def fit(network: Network, lessons: Sequence[Lesson], course: Course, seed: int) -> None:
     rng = np.random.default_rng(seed)
     ticks = np.array([each.tick[-1] + 1 - each.tick[0] for each in lessons])
-    updates = int(np.ceil(course.epochs * ticks.sum() / BATCH_TICKS))
+    updates = max(int(np.ceil(course.epochs * ticks.sum() / BATCH_TICKS)), course.least_updates)
     inner = [p for p in network.parameters() if p.ndim == 2 and p is not network.say.weight]
     rest = [p for p in network.parameters() if not any(p is each for each in inner)]
     optimisers = [
