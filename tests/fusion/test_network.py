@@ -95,6 +95,20 @@ def test_a_presenter_who_crosses_over_unseen_is_known_by_their_voice(
     assert conversation.roles[first] == "presenter"
 
 
+@pytest.mark.parametrize("same_voice", [True, False])
+def test_someone_who_sways_back_and_forth_in_their_pauses_is_one_person(bundle, same_voice):
+    talks = []
+    for n in range(4):
+        spot = head_at(30 + 22 * (n % 2)), 1 + 6 * n, 6 + 6 * n
+        # The talks take three voices in turn.
+        talks += [(head_at(90), 0, 0.001)] * (-(len(talks) - (0 if same_voice else n % 2)) % 3) + [
+            spot
+        ]
+    events = run(bundle, heard(CENTRE + talk.MICS, talks, 26))
+    (conversation,) = (event for event in events if isinstance(event, Conversation))
+    assert len(conversation.roles) == (1 if same_voice else 2)
+
+
 def test_two_who_were_seen_together_stay_two_however_alike_they_sound(bundle):
     skipped = [(head_at(90), 0, 0.001)] * 2
     audio = heard(CENTRE + talk.MICS, [(head_at(28), 1, 11), *skipped, (head_at(125), 30, 38)], 39)

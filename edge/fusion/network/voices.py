@@ -4,6 +4,7 @@ This is a weak test, so it asks for seconds of speech from each place and a clos
 averages are only ever in memory, and go when the conversation closes.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from edge.roster import Participant
 from edge.spatial.cells import HERTZ, Cells
+from edge.spatial.tracks import gap
 from edge.units import TICK_HOPS, TICK_SECONDS, Floats
 
 MEL_BANDS = 24
@@ -23,6 +25,9 @@ COSINES = np.cos(np.pi * np.outer(np.arange(MEL_BANDS) + 0.5, range(1, MEL_BANDS
 KNOWN_SECONDS, NEW_SECONDS = 8.0, (3.0, 12.0)
 # The squared gap between two averages, as a share of their variances.
 SAME_VOICE = 0.055
+# People sway, and one who does so in silence starts a second track close by. The room then colours
+# both alike, so the match is much closer, and holds even if the two have taken turns.
+NEAR_DEGREES, NEAR_SECONDS, SAME_NEAR_VOICE = 30.0, 2.0, 0.025
 MOST_VOICES = 32
 
 
@@ -38,9 +43,22 @@ class _Voice:
     first: int
     last: int = 0
     ticks: int = 0
+    azimuth: float = 0.0
+    was_seen: bool = False
     sums: Floats = field(default_factory=lambda: np.zeros((2, MEL_BANDS - 1)))
 
-    def gap(self, other: "_Voice") -> float:
+    def doubt(self, other: "_Voice") -> float:
+        """Below one, this voice is the other."""
+        own, theirs = self.ticks * TICK_SECONDS, other.ticks * TICK_SECONDS
+        near = gap(self.azimuth, other.azimuth) < NEAR_DEGREES and min(own, theirs) >= NEAR_SECONDS
+        follows = other.last < self.first
+        if follows and theirs >= KNOWN_SECONDS and NEW_SECONDS[0] <= own <= NEW_SECONDS[1]:
+            return self._distance(other) / SAME_VOICE
+        if near and (follows or not other.was_seen):
+            return self._distance(other) / SAME_NEAR_VOICE
+        return math.inf
+
+    def _distance(self, other: "_Voice") -> float:
         (one, one_square), (two, two_square) = self.sums / self.ticks, other.sums / other.ticks
         variances = one_square - one**2 + two_square - two**2
         return float(np.mean((one - two) ** 2 / (variances + 1e-9)))
@@ -57,29 +75,23 @@ class Voices:
     def rename(self, old: str, new: str) -> None:
         if voice := self._voices.pop(old, None):
             kept = self._voices.setdefault(new, _Voice(voice.first))
-            kept.last = max(kept.last, voice.last)
+            kept.last, kept.azimuth = max(kept.last, voice.last), voice.azimuth
             kept.ticks, kept.sums = kept.ticks + voice.ticks, kept.sums + voice.sums
 
     def see(self, names: Iterable[str]) -> None:
         """These are in view, so no voice that has begun elsewhere can be theirs."""
         for name in self._voices.keys() & names:
-            self._voices[name].last = self._ticks
+            self._voices[name].last, self._voices[name].was_seen = self._ticks, True
 
     def hear(self, speaker: Participant, sound: Floats) -> str | None:
-        """Take the `timbre` of a tick in which one person speaks. Returns whom they sound like.
-
-        That can only be someone who has not been seen or heard since this direction began.
-        """
+        """Take the `timbre` of a tick in which one person speaks. Returns who else they are."""
         self._ticks += 1
         voice = self._voices.pop(speaker.name, None) or _Voice(self._ticks)
         voice.last, voice.ticks, voice.sums = self._ticks, voice.ticks + 1, voice.sums + sound
-        self._voices = dict([*self._voices.items(), (speaker.name, voice)][-MOST_VOICES:])
-        if speaker.placed or not NEW_SECONDS[0] <= voice.ticks * TICK_SECONDS <= NEW_SECONDS[1]:
+        voice.azimuth = speaker.azimuth
+        others = [*self._voices.items()][-MOST_VOICES:]
+        self._voices = dict([*others, (speaker.name, voice)])
+        if speaker.placed or voice.was_seen or not others:
             return None
-        gaps = {
-            name: voice.gap(other)
-            for name, other in self._voices.items()
-            if other.last < voice.first and other.ticks * TICK_SECONDS >= KNOWN_SECONDS
-        }
-        likeliest = min(gaps, key=gaps.__getitem__, default="")
-        return likeliest if gaps.get(likeliest, 1) < SAME_VOICE else None
+        doubt, likeliest = min((voice.doubt(other), name) for name, other in others)
+        return likeliest if doubt < 1 else None
