@@ -93,10 +93,16 @@ class Roster:
     def move(self, name: str, track: Track) -> bool:
         """Someone out of view turns out to be where this track is. False, if that cannot be."""
         visit = self._presence.visits.get(name)
-        if (visit and visit.head(self._now)) or not self._tracks.pass_name(track, name):
+        if (
+            (visit and visit.head(self._now))
+            or track.was_seen
+            or track not in self._tracks.attended
+        ):
             return False
         self._presence.visits.pop(name, None)
-        self.members.pop(name, None)
+        if name in self.members:
+            self._tracks.remember(self._now, name, self.members.pop(name))
+        self._tracks.pass_name(track, name)
         return True
 
     def is_within_reach(self, azimuths: ArrayLike) -> Bools:

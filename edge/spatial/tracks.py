@@ -20,6 +20,7 @@ class Track:
     last_peak: float
     name: str | None = None
     attended: bool = False
+    lent_name: str | None = None  # which it takes back if it speaks again
     was_seen: bool = False  # a camera gave the name
     peaks: float = 0  # how much has been heard from here
     evidence: float = 0.0  # how much of late
@@ -54,15 +55,25 @@ class Tracks:
 
     def give_name(self, track: Track | None) -> None:
         """Unless it has ended, or has one."""
-        if track and track in self._tracks:
-            track.name = track.name or self._spare_name()
+        if not track or track not in self._tracks or track.name:
+            return
+        if track.lent_name and track.lent_name not in self._taken:
+            self._take_name(track, track.lent_name)
+        else:
+            track.name = self._spare_name()
 
-    def pass_name(self, track: Track, name: str) -> bool:
-        """The person of this name has moved to `track`, unless that has ended or is known."""
-        if free := track in self._tracks and not track.was_seen:
-            self._tracks = [other for other in self._tracks if other.name != name]
-            track.name = name
-        return free
+    def pass_name(self, track: Track, name: str) -> None:
+        """The person of this name seems to be at `track` now."""
+        for former in self._take_name(track, name):
+            former.lent_name = name
+
+    def _take_name(self, track: Track, name: str) -> list[Track]:
+        """Returns the track that had it, if any."""
+        formers = [other for other in self._tracks if other.name == name]
+        for former in formers:
+            former.name = None
+        track.name, track.lent_name = name, None
+        return formers
 
     def remember(self, now: float, name: str, azimuth: float) -> None:
         """Someone has gone out of view here. A voice from this direction will get their name."""

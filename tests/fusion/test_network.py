@@ -109,6 +109,13 @@ def test_someone_who_sways_back_and_forth_in_their_pauses_is_one_person(bundle, 
     assert len(conversation.roles) == (1 if same_voice else 2)
 
 
+def test_a_visitor_who_sounds_like_the_presenter_does_not_cost_them_their_name(bundle):
+    skipped = [(head_at(90), 0, 0.001)] * 2
+    talks = [(head_at(28), 1, 12), *skipped, (head_at(110), 13, 20), (head_at(28), 21, 26)]
+    segments = found(run(bundle, heard(CENTRE + talk.MICS, talks, 27)))
+    assert [name for name, *_ in segments] == ["h1", "h2", "h1", "h1"]
+
+
 def test_two_who_were_seen_together_stay_two_however_alike_they_sound(bundle):
     skipped = [(head_at(90), 0, 0.001)] * 2
     audio = heard(CENTRE + talk.MICS, [(head_at(28), 1, 11), *skipped, (head_at(125), 30, 38)], 39)

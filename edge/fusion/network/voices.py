@@ -24,7 +24,7 @@ COSINES = np.cos(np.pi * np.outer(np.arange(MEL_BANDS) + 0.5, range(1, MEL_BANDS
 # Speech needed of someone to know them by, and from a new direction: at least, and at most.
 KNOWN_SECONDS, NEW_SECONDS = 8.0, (3.0, 12.0)
 # The squared gap between two averages, as a share of their variances.
-SAME_VOICE = 0.055
+SAME_VOICE = 0.04
 # People sway, and one who does so in silence starts a second track close by. The room then colours
 # both alike, so the match is much closer, and holds even if the two have taken turns.
 NEAR_DEGREES, NEAR_SECONDS, SAME_NEAR_VOICE = 30.0, 2.0, 0.025
