@@ -54,7 +54,8 @@ class Beams:
 
     @classmethod
     def join(cls, parts: list["Beams"]) -> "Beams":
-        return cls(*(np.concatenate(each) for each in zip(*map(_fields, parts), strict=True)))
+        tables, chances = [each.table for each in parts], [each.chance for each in parts]
+        return cls(np.concatenate(tables), np.concatenate(chances))
 
     def __getitem__(self, points: slice) -> "Beams":
         return Beams(self.table[points], self.chance[points])
@@ -69,10 +70,6 @@ class Beams:
         parts = rows.reshape(bins, 2 * frames, -1) @ self.table.transpose(1, 2, 0)
         parts *= parts
         return np.ascontiguousarray((parts[:, :frames] + parts[:, frames:]).T)
-
-
-def _fields(beams: Beams) -> tuple[Floats, Floats]:
-    return beams.table, beams.chance
 
 
 class Whitening:

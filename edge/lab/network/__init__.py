@@ -1,1 +1,1 @@
-"""Trains the default method's network. Only `model` and `fitting` need PyTorch."""
+"""Trains the default method's network."""

@@ -30,7 +30,6 @@ TELLING_SECONDS = 2.0
 class Lesson:
     """A row for each place that is listened to at each tick, in order of time."""
 
-    name: str
     seconds: float
     speech: list[Speech]
     widths: dict[str, int]  # of the inputs
@@ -95,7 +94,6 @@ def read_lesson(folder: Path) -> Lesson | None:
         known[name] = np.array(np.nan if row is None or seen_as else places.bearing[row])
     stands_for = [_stand_ins(places, name, known[name]) for name in spoken]
     return Lesson(
-        recording.name,
         recording.audio.seconds,
         speech,
         widths,

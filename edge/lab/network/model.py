@@ -123,7 +123,7 @@ class Live(nn.Module):
 
     def export(self) -> bytes:
         graph = io.BytesIO()
-        # The newer exporter writes this machine's paths into the graph.
+        # The newer exporter would need onnxscript as well.
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             torch.onnx.export(
                 self,

@@ -1,6 +1,6 @@
 """A room model that is quick enough to render many hours: mirror images, clutter, then a tail.
 
-`acoustics.Room` follows every image with pyroomacoustics, twenty times as slowly. It is kept for
+`acoustics.Room` follows every image with pyroomacoustics, far more slowly. It is kept for
 the rooms that no model trains on.
 """
 
