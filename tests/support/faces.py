@@ -11,6 +11,7 @@ import mediapipe  # noqa: E402
 
 from edge.lab.pose import collect, fit  # noqa: E402
 from edge.vision.face_models import find_face_models  # noqa: E402
+from edge.vision.faces.follower import Follower  # noqa: E402, F401
 from edge.vision.faces.landmarker import Landmarker, with_detector  # noqa: E402
 from edge.vision.faces.pose import PoseModel  # noqa: E402
 from edge.vision.faces.stills import see_still  # noqa: E402, F401

@@ -37,9 +37,15 @@ class Life:
 
     patch: Patch
     face: Face
-    view: View
+    time: float
+    # Only the view's small copy, since a life outlasts its frame by minutes.
+    background: Picture
     moved: float = -math.inf
     remembered: bool = False
+
+    @classmethod
+    def anew(cls, face: Face, view: View, box: Box, moved: float = -math.inf) -> "Life":
+        return cls(Patch(view.picture, box), face, view.time, view.small, moved)
 
 
 class Lives:
@@ -50,8 +56,10 @@ class Lives:
         """Look at a face once more. It `is_alive` by what this returns."""
         box = face.box
         known = self._recognise(view, box)
-        if life is None or (known and life.moved > -math.inf):
-            return Life(known or Patch(view.picture, box), face, view, remembered=bool(known))
+        if known and (life is None or life.moved > -math.inf):
+            return Life(known, face, view.time, view.small, remembered=True)
+        if life is None:
+            return Life.anew(face, view, box)
         if known or view.time - life.moved < CHECK_AGAIN_SECONDS:
             return life
         found, likeness = life.patch.find(view.picture, box, 0.3)
@@ -61,12 +69,12 @@ class Lives:
         clear = not any(map(box.is_behind, everyone))
         moved = clear and likeness < UNCHANGED and _has_turned_or_neared(life.face, face)
         moved = moved or (shifted and not self._has_shaken(life, found, view, everyone))
-        age = view.time - life.view.time
+        age = view.time - life.time
         stale = likeness <= SAME and (age > 1 or not life.patch.box.overlaps(box))
         if moved:
-            return Life(Patch(view.picture, box), face, view, view.time)
+            return Life.anew(face, view, box, view.time)
         if shifted or stale:
-            return Life(Patch(view.picture, box), life.face, view, life.moved)
+            return Life.anew(life.face, view, box, life.moved)
         if life.moved == -math.inf and age > PRINT_SECONDS and not life.remembered:
             self._prints = dict([*self._prints.items(), (life.patch, 0.0)][-MAX_PRINTS:])
             life.remembered = True
@@ -93,7 +101,7 @@ class Lives:
                 own = np.subtract(there[:2], other.box[:2])
                 if likeness > SAME and math.dist(own, shift) < math.hypot(*shift) / 2:
                     return True
-        return _background_moved(life.view, view, shift, [life.patch.box, *everyone])
+        return _background_moved(life.background, view, shift, [life.patch.box, *everyone])
 
 
 def is_alive(life: Life, now: float) -> bool:
@@ -110,13 +118,13 @@ def _has_turned_or_neared(before: Face, after: Face) -> bool:
     return turned or abs(after.distance / before.distance - 1) > doubt * NEARED_SHARE
 
 
-def _background_moved(before: View, now: View, shift: Floats, people: Sequence[Box]) -> bool:
-    if before.small.shape != now.small.shape:
+def _background_moved(before: Picture, now: View, shift: Floats, people: Sequence[Box]) -> bool:
+    if before.shape != now.small.shape:
         return True
     background = np.ones(now.small.shape, bool)
     for box in people:
         background[now.area(box, 2.2, 2, math.inf)] = False
-    old, new = _edges(before), _edges(now)
+    old, new = _edges(before), _edges(now.small)
     half = np.divide(shift, 2 * now.factor)
     ahead, behind = (
         cv2.warpAffine(old + new, np.c_[np.eye(2), move], old.shape[::-1]) for move in (half, -half)
@@ -125,7 +133,7 @@ def _background_moved(before: View, now: View, shift: Floats, people: Sequence[B
     return bool(expected @ change > SHAKEN * np.linalg.norm(expected) * np.linalg.norm(change))
 
 
-def _edges(view: View) -> Picture:
+def _edges(small: Picture) -> Picture:
     """The small picture's detail, which stays the same when the exposure changes."""
-    levels = np.log(view.small + np.float32(8))
+    levels = np.log(small + np.float32(8))
     return np.asarray(levels - cv2.blur(levels, (5, 5)))
