@@ -10,6 +10,7 @@ import typer
 
 from edge.cli import box, camera, dashboard, evaluate, files, fleet, lab, models
 from edge.errors import InputError, report_to_stderr
+from edge.resources import keep_heap
 
 # The matrices are small, so more threads would only spin. NumPy reads these when it loads.
 THREAD_LIMITS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
@@ -56,9 +57,7 @@ _add_group(
 
 def _tune_process() -> None:
     os.environ.update(dict.fromkeys(THREAD_LIMITS, "1"))
-    # Once it has freed one large block, glibc keeps its heap. Otherwise it returns NumPy's
-    # temporaries to the kernel and faults them in again, which is a fifth of MUSIC's time.
-    bytes(24 << 20)
+    keep_heap()
     # Imports make many objects and no garbage, and there is nothing to collect on the way out.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from edge.errors import InputError
-from edge.priority import give_way
+from edge.resources import give_way
 
 if TYPE_CHECKING:
     from edge.updates.bundle import Bundle

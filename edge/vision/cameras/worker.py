@@ -16,7 +16,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from edge.errors import InputError, needing
-from edge.priority import give_way
+from edge.resources import give_way, keep_heap
 from edge.vision.cameras.job import Job, check_file
 from edge.vision.cameras.sandbox import deny_network
 from edge.vision.face_models import find_face_models
@@ -38,6 +38,7 @@ def main() -> None:
     os.dup2(2, 1)
     job = Job(*json.load(sys.stdin))
     give_way(NICENESS)
+    keep_heap()
     try:
         deny_network()
         with needing("camera"):
