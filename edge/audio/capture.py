@@ -116,11 +116,10 @@ class Capture:
         wanted = round(BLOCK_SECONDS * self.rate * 0.9)
         while self._count < wanted and self._read_period():
             pass
-        data = b""
-        if self._count >= wanted:
-            data, self._gathered, self._count = bytes(self._gathered), bytearray(), 0
-        else:
+        if self._count < wanted:
             time.sleep(BLOCK_SECONDS - self._count / self.rate)
+            return np.zeros((0, len(self._picked)), np.float32)
+        data, self._gathered, self._count = bytes(self._gathered), bytearray(), 0
         return decode(data, self._format, self._channels).take(self._picked, axis=1)
 
     def close(self) -> None:

@@ -1,6 +1,8 @@
 """Finds channels that would bend a direction: dead ones, and copies of another."""
 
 from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median_high
 
 import numpy as np
 
@@ -42,8 +44,7 @@ class Health:
 class HealthMonitor:
     def __init__(self, mics: int) -> None:
         self._now = 0
-        self._dead_until = np.zeros(mics, np.int64)
-        self._duplicated_until = np.zeros(mics, np.int64)
+        self._dead_until, self._duplicated_until = [0] * mics, [0] * mics
         self._clipping_until = 0
         self._last_sound = 0
 
@@ -53,29 +54,41 @@ class HealthMonitor:
         until = self._now + HOLD_SAMPLES
         # Differences ignore the constant offset that a dead converter often has.
         changes = chunk[:, 1:] - chunk[:, :-1]
-        power = np.einsum("mn,mn->m", changes, changes)
-        if power.any():
+        powers = np.einsum("mn,mn->m", changes, changes).tolist()
+        if any(powers):
             self._last_sound = self._now
-            typical = np.sort(power[power > 0])[np.count_nonzero(power) // 2]
-            # When most are dead, so is the typical one. But one loud channel may be the broken one,
-            # so only a channel that is all but still is held against the loudest.
-            still = power < STILL_AMPLITUDE**2 * chunk.shape[1]
-            dead = power < np.where(still, power.max(), typical) * 10 ** (-DEAD_BELOW_DECIBELS / 10)
-            self._dead_until[dead] = until
-            order = np.argsort(power)
-            for n in np.flatnonzero(np.diff(power[order]) <= 1e-5 * power[order[1:]]):
-                pair = order[n : n + 2]
-                if not dead[pair].any() and np.array_equal(*chunk[pair]):
+            found = _dead(powers, chunk.shape[1])
+            for mic in found:
+                self._dead_until[mic] = until
+            order = sorted({*range(len(powers))} - found, key=powers.__getitem__)
+            for one, other in pairwise(order):
+                is_alike = powers[other] - powers[one] <= 1e-5 * powers[other]
+                if is_alike and np.array_equal(chunk[one], chunk[other]):
                     # There is no telling which of the two is the original.
-                    self._duplicated_until[pair] = until
+                    self._duplicated_until[one] = self._duplicated_until[other] = until
         if np.count_nonzero(np.abs(chunk) >= FULL_SCALE) > CLIPPED_SHARE * chunk.size:
             self._clipping_until = until
 
-        dead, duplicated = self._dead_until > self._now, self._duplicated_until > self._now
+        dead, duplicated = (
+            tuple(mic for mic, end in enumerate(ends) if end > self._now)
+            for ends in (self._dead_until, self._duplicated_until)
+        )
         return Health(
-            usable=tuple(np.flatnonzero(~dead & ~duplicated).tolist()),
-            dead=tuple(np.flatnonzero(dead).tolist()),
-            duplicated=tuple(np.flatnonzero(duplicated).tolist()),
+            usable=tuple(mic for mic in range(len(powers)) if mic not in dead + duplicated),
+            dead=dead,
+            duplicated=duplicated,
             silent=self._now - self._last_sound >= HOLD_SAMPLES,
             clipping=self._clipping_until > self._now,
         )
+
+
+def _dead(powers: list[float], samples: int) -> set[int]:
+    typical, loudest = median_high(filter(None, powers)), max(powers)
+    still, share = STILL_AMPLITUDE**2 * samples, 10 ** (-DEAD_BELOW_DECIBELS / 10)
+    # When most are dead, so is the typical one. But one loud channel may be the broken one, so only
+    # a channel that is all but still is held against the loudest.
+    return {
+        mic
+        for mic, power in enumerate(powers)
+        if power < share * (loudest if power < still else typical)
+    }

@@ -62,14 +62,11 @@ class Beams:
 
     def coherence(self, vectors: Complexes) -> Floats:
         """|t^H z|^2 (points, frames, bins) with unit `vectors` (bins, mics, frames)."""
-        bins, mics, frames = vectors.shape
-        rows = np.empty((bins, 2, frames, 2, mics), np.float32)
-        turned = vectors.transpose(0, 2, 1)
-        rows[:, 0, :, 0] = rows[:, 1, :, 1] = turned.real
-        rows[:, 0, :, 1], rows[:, 1, :, 0] = turned.imag, -turned.imag
-        parts = rows.reshape(bins, 2 * frames, -1) @ self.table.transpose(1, 2, 0)
-        parts *= parts
-        return np.ascontiguousarray((parts[:, :frames] + parts[:, frames:]).T)
+        # A real product is quicker. Each frame's two columns give its real and imaginary parts.
+        columns = np.concatenate([vectors, vectors * np.complex64(-1j)], axis=1).view(np.float32)
+        sizes = np.abs((self.table.swapaxes(0, 1) @ columns).view(np.complex64))
+        sizes *= sizes
+        return sizes.reshape(len(sizes), -1).T.copy().reshape(*sizes.shape[1:], -1)
 
 
 class Whitening:
@@ -124,12 +121,13 @@ class Whitening:
         table = np.concatenate([white.real, white.imag], 1).transpose(2, 0, 1)
         return Beams(np.multiply(table, length[..., None] ** -0.5, order="C"), noise / length)
 
-    def log_likelihood(
-        self, coherence: Floats, chance: Floats, bins: slice = slice(None)
-    ) -> Floats:
+    def odds(self, coherence: Floats, chance: Floats, bins: slice = slice(None)) -> Floats:
         """For a talker there against noise alone, under a complex angular Gaussian."""
-        ratio = (1 - DIRECT_SHARE * chance) / (1 - DIRECT_SHARE * coherence)
-        return np.asarray(np.log(ratio) * (self.dimensions[bins] + 1))
+        odds: Floats = 1 / DIRECT_SHARE - coherence
+        np.divide(1 / DIRECT_SHARE - chance, odds, out=odds)
+        np.log(odds, out=odds)
+        odds *= self.dimensions[bins] + 1
+        return np.exp(odds, out=odds)
 
     def _follow_floor(self, energy: Floats, has_silence: bool) -> None:
         level = np.convolve(energy.max(0) if has_silence else energy.mean(0), SMOOTHING, "same")

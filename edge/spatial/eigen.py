@@ -14,6 +14,7 @@ RIDGE = 1e-6
 LAGUERRE_STEPS = 3
 # Keeps the phase of a zero entry defined.
 TINY = np.float32(1e-15)
+SQUARINGS, NO_TRACE = 6, np.float32(1e-30)
 
 
 def leading_eigenvectors(matrices: Complexes, count: int) -> Complexes:
@@ -36,6 +37,20 @@ def leading_eigenvectors(matrices: Complexes, count: int) -> Complexes:
         tail = vectors[:, -len(reflector) :]
         tail -= reflector * (reflector.conj() * tail).sum(1, keepdims=True)
     return vectors
+
+
+def leading_direction(matrices: Complexes) -> Complexes:
+    """The first eigenvector (size, batch) of each of (size, size, batch), at any length.
+
+    For a small batch, a few large operations are quicker than the many above. Each squaring
+    squares the ratio of the second eigenvalue to the first, until one column is as good as another.
+    """
+    for squaring in range(SQUARINGS):
+        if squaring % 3 == 0:
+            matrices = matrices * (1 / (matrices.trace().real + NO_TRACE))
+        matrices = (matrices[:, :, None] * matrices).sum(1)
+    longest = matrices.diagonal().real.argmax(1)
+    return matrices[:, longest, np.arange(len(longest))]
 
 
 def _tridiagonalise(matrices: Complexes) -> tuple[Floats, Complexes, list[Complexes]]:

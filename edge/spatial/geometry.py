@@ -24,8 +24,11 @@ def rotation(yaw: float, pitch: float, roll: float) -> Floats:
 
 def direction(azimuth: ArrayLike, elevation: ArrayLike = 0.0) -> Floats:
     """Unit vectors (..., 3)."""
-    around, up = np.broadcast_arrays(np.radians(azimuth), np.radians(elevation))
-    return np.stack([np.cos(around) * np.cos(up), np.sin(around) * np.cos(up), np.sin(up)], -1)
+    around, up = np.radians(azimuth), np.radians(elevation)
+    across = np.cos(around) * (level := np.cos(up))
+    vectors = np.empty((*across.shape, 3))
+    vectors[..., 0], vectors[..., 1], vectors[..., 2] = across, np.sin(around) * level, np.sin(up)
+    return vectors
 
 
 def azimuth_of(vectors: Floats) -> Floats:

@@ -11,7 +11,7 @@ def highest_peaks(spectra: Floats, count: int, circular: bool) -> Ints:
     A half circle ends on the array's axis, where the spectrum folds back, so an end can be a peak.
     """
     before, after = (-1, 0) if circular else (1, -2)
-    padded = np.column_stack([spectra[:, before], spectra, spectra[:, after]])
+    padded = np.concatenate([spectra[:, before, None], spectra, spectra[:, after, None]], axis=1)
     is_peak = (spectra > padded[:, :-2]) & (spectra >= padded[:, 2:])
     heights = np.where(is_peak, spectra, -np.inf)
     rows = np.arange(len(spectra))

@@ -1,7 +1,7 @@
 """A streaming short-time Fourier transform that remembers enough frames for MUSIC's blocks."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 
 from edge.units import BLOCK_FRAMES, FRAME_SAMPLES, HOP_SAMPLES, RATE, Complexes, Floats
 
@@ -30,7 +30,8 @@ class Stft:
         """Whole hops (mics, samples) in; (mics, BLOCK_FRAMES - 1 + hops, bins) out."""
         joined = np.concatenate([self._samples, samples], axis=1)
         self._samples = joined[:, HOP_SAMPLES - FRAME_SAMPLES :]
-        frames = sliding_window_view(joined, FRAME_SAMPLES, axis=1)[:, ::HOP_SAMPLES]
+        shape, (row, step) = (len(joined), samples.shape[1] // HOP_SAMPLES), joined.strides
+        frames = as_strided(joined, (*shape, FRAME_SAMPLES), (row, HOP_SAMPLES * step, step))
         kept = BLOCK_FRAMES - 1
         spectra = np.empty(
             (len(frames), kept + frames.shape[1], self._frames.shape[2]), np.complex64

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edge.spatial.eigen import leading_eigenvectors
+from edge.spatial.eigen import leading_direction, leading_eigenvectors
 from edge.units import BLOCK_FRAMES, Complexes, Floats
 
 # Far below the energy of one bit of 24-bit audio; it keeps digital silence finite.
 NO_ENERGY = np.float32(1e-25)
+NO_LENGTH = np.float32(1e-36)
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,18 @@ def signal_subspace(spectra: Complexes, sources: int, stride: int = 1) -> Subspa
     vectors, energy = decompose(spectra, members, sources)
     basis = np.ascontiguousarray(vectors.transpose(3, 0, 2, 1))
     return Subspace(basis, energy / (mics * BLOCK_FRAMES))
+
+
+def strongest_source(blocks: Complexes) -> Complexes:
+    """The subspace of one source (batch, mics, 1) in a few blocks (batch, mics, frames).
+
+    It has unit length, or none in digital silence.
+    """
+    gram = blocks.conj().swapaxes(1, 2) @ blocks
+    vectors = blocks @ leading_direction(gram.transpose(1, 2, 0).copy()).T[..., None]
+    parts = vectors.view(np.float32).reshape(len(vectors), -1)
+    vectors *= ((np.einsum("bn,bn->b", parts, parts) + NO_LENGTH) ** -0.5)[:, None, None]
+    return np.asarray(vectors)
 
 
 def _by_correlation(

@@ -53,8 +53,9 @@ class VoteTracks(Tracks):
     def hear(self, now: float, votes: Votes, seen: Sequence[float]) -> list[Peak]:
         """Take a tick's votes, and the bearings of those seen. Returns peaks, the highest first."""
         self._recent *= FADING
-        self._recent += self._blur @ np.stack([votes.cast, votes.unexplained])
-        cast, unexplained = (heights := self._recent.sum(2)) - heights.mean(1, keepdims=True)
+        self._recent += self._blur @ np.array([votes.cast, votes.unexplained])
+        heights = self._recent.sum(2)
+        cast, unexplained = heights - heights.sum(1, keepdims=True) / len(self._blur)
         places = highest_peaks(cast[None], PEAKS, self.grid.circular)[0].tolist()
         peaks = {
             n: Peak(self._summit(cast, n), float(cast[n]))

@@ -59,7 +59,8 @@ class Grid:
         """The point that these votes speak for."""
         if rung_votes is None:
             return typical_position(self._centre, azimuth)
-        belief = rung_votes**4 / (rung_votes**4).sum()
+        belief = rung_votes**4
+        belief /= belief.sum()
         ray = direction(azimuth, belief @ self._elevations)
         return np.asarray(self._centre + np.exp(belief @ self._log_distances) * ray)
 
@@ -72,8 +73,8 @@ class Grid:
         level = (along / np.cos(np.radians(self._elevations[0]))).clip(-1, 1)
         return np.asarray((self.azimuths[0] + np.degrees(np.arccos(level))) % 360)
 
-    def around(self, bearings: Floats, degrees: float) -> Floats:
-        """Bell-shaped weights (bearings, azimuths)."""
+    def around(self, bearings: Floats, degrees: float | Floats) -> Floats:
+        """Bell-shaped weights (bearings, azimuths). Several widths (n, 1, 1) give n such."""
         return np.exp(-0.5 * (turn_between(bearings[:, None], self.azimuths) / degrees) ** 2)
 
 
@@ -84,6 +85,7 @@ class Ballot:
         # A grid has far more points than a tick has frames, so here they are the last axis.
         self._table = np.ascontiguousarray(beams.table.transpose(1, 2, 0))
         self._chance = np.ascontiguousarray(beams.chance.T)
+        self._evenly = np.full(len(beams.chance), 1 / len(beams.chance), np.float32)
         self._bins = np.arange(len(whitening.dimensions))[VOTING_BINS]
 
     def count(self, cells: Cells, known: Floats) -> Votes:
@@ -94,9 +96,8 @@ class Ballot:
         rows = np.concatenate([vectors.real, vectors.imag, -vectors.imag, vectors.real], axis=1)
         parts = rows.reshape(len(rows), 2, -1) @ self._table
         parts *= parts
-        coherence = (parts[:, 0] + parts[:, 1]).T
-        odds = np.exp(self._whitening.log_likelihood(coherence, self._chance.T, VOTING_BINS)).T
-        rivals = odds.mean(1) + NOISE_ODDS
-        rivals = np.stack([rivals, rivals + KNOWN_ODDS * known[frames, self._bins]])
+        odds = self._whitening.odds((parts[:, 0] + parts[:, 1]).T, self._chance.T, VOTING_BINS).T
+        rivals = odds @ self._evenly + NOISE_ODDS
+        rivals = np.array([rivals, rivals + KNOWN_ODDS * known[frames, self._bins]])
         counts = (weights.max(0) / (rivals * odds.shape[1])) @ odds
         return Votes(*counts.reshape(2, -1, len(RUNGS)))

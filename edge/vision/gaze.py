@@ -65,7 +65,7 @@ class GazeTargets:
 
     def _likelihoods(self, heads: Sequence[Head | None], positions: Floats) -> Floats:
         count = len(heads)
-        rays = np.vstack([positions, self._poster, self._cameras]) - positions[:, None]
+        rays = np.concatenate([positions, self._poster, self._cameras]) - positions[:, None]
         aims = np.array([(head.facing, head.pitch) if head else (0, 0) for head in heads])
         bearings = azimuth_of(rays)
         camera = facing_spread(aims[:, :1], bearings[:, count + 2 :]).min(1, keepdims=True)

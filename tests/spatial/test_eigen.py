@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from edge.spatial.eigen import leading_eigenvectors
+from edge.spatial.subspace import strongest_source
 
 
 def solve(matrices, count):
@@ -37,3 +38,16 @@ def test_singular_and_repeated_eigenvalues_give_orthonormal_vectors(matrix):
     np.testing.assert_allclose(vectors.conj().T @ vectors, np.eye(2), atol=1e-4)
     leading = (vectors[:, 0].conj() @ matrix @ vectors[:, 0]).real
     assert leading == pytest.approx(np.linalg.eigvalsh(matrix)[-1], abs=1e-3)
+
+
+@pytest.mark.parametrize("mics", [2, 4, 19])
+@pytest.mark.parametrize("level", [1e-6, 1, 1e3])
+def test_the_strongest_source_is_lapacks_first_singular_vector(mics, level):
+    blocks = level * np.random.default_rng(mics).normal(size=(2000, mics, 5, 2)) @ [1, 1j]
+    found = strongest_source(blocks.astype(np.complex64))
+    errors = np.abs(projector(found) - projector(np.linalg.svd(blocks)[0][..., :1])).max((1, 2))
+    assert np.quantile(errors, 0.97) < 1e-3
+
+
+def test_digital_silence_has_no_strongest_source():
+    assert not strongest_source(np.zeros((3, 4, 5), np.complex64)).any()

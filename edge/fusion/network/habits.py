@@ -7,7 +7,7 @@ import numpy as np
 from edge.fusion.network.sound import BANDS, PITCHES, Hearing
 from edge.roster import Slot
 from edge.spatial.votes import RUNGS
-from edge.units import TICK_SECONDS, Floats
+from edge.units import TICK_SECONDS, TICK_STEPS, Floats
 
 FADING = 0.5 ** (TICK_SECONDS / 20)
 # What is summed for each place, and how wide each sum is.
@@ -70,7 +70,7 @@ class Habits:
             (likeness * ~own).max(-1),
         ]
 
-        share = heard.won[1].mean((1, 2))[:, None] + 0.3 * heard.won[0].mean((1, 2))[:, None]
+        share = (heard.shares[1] + 0.3 * heard.shares[0])[:, None]
         talk = share**2 / (share**2 + TALKING_SHARE**2)
         weight = talk**2
         now = np.concatenate(
@@ -80,8 +80,8 @@ class Habits:
                 talk,
                 weight * (talk.T * ~own[:, 0]).max(1, keepdims=True),
                 weight * heard.loudness[:, None],
-                weight * heard.coherence[1].mean(1),
-                weight * 4 * heard.probes[-1].mean(1),
+                weight / TICK_STEPS * heard.coherence[1].sum(1),
+                weight * (4 / TICK_STEPS) * heard.probes[-1].sum(1),
                 weight * rungs / (rungs.sum(1, keepdims=True) + 1e-3),
                 pitches.sum(1) * talk,
             ],
@@ -104,8 +104,8 @@ class Habits:
             (heard.loudness[:, None] - everyones).clip(-8, 4),
             sums[:, TRAITS] / (weights + 0.1),
         ]
-        return np.concatenate(habits, axis=1), np.stack(voice, -1), talking[:, 0]
+        return np.concatenate(habits, axis=1), np.array(voice).transpose(1, 2, 0), talking[:, 0]
 
 
 def _unit(rows: Floats) -> Floats:
-    return np.asarray(rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-6))
+    return np.asarray(rows / (np.sqrt((rows * rows).sum(-1, keepdims=True)) + 1e-6))

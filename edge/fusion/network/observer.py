@@ -7,7 +7,7 @@ import numpy as np
 from edge.config import Config
 from edge.fusion.network.aim import Aim
 from edge.fusion.network.habits import Habits
-from edge.fusion.network.sound import BANDS, Ears, Hearing, room_levels
+from edge.fusion.network.sound import Ears, Hearing, room_levels
 from edge.fusion.network.standing import Standing
 from edge.fusion.network.voices import timbre
 from edge.observer import Inputs, Observer
@@ -16,11 +16,12 @@ from edge.spatial.cells import BINS, Cells, Whitening
 from edge.spatial.front import FrontEnd
 from edge.spatial.vote_tracks import VoteTracks
 from edge.spatial.votes import Ballot, Votes
-from edge.units import TICK_STEPS, Floats
+from edge.units import Floats
 
 # These have values for each of a tick's steps in turn. The other inputs describe the whole tick.
 STEP_INPUTS = ("coherence", "level", "voice")
-AT_DEGREES, AROUND_DEGREES = 5.0, 20.0
+# How far votes count as at a place, and as around it.
+NEAR_DEGREES = np.reshape([5.0, 20.0], (-1, 1, 1))
 # A peak of this many votes is as clear as a MUSIC peak of height one.
 FULL_PEAK_VOTES = 30.0
 
@@ -74,20 +75,20 @@ class NetworkObserver(Observer):
     def _rows(
         self, now: float, people: Sequence[Participant], cells: Cells, heard: Hearing, votes: Votes
     ) -> Inputs:
-        self.timbre, self.shares = timbre(cells), heard.won[1].mean((1, 2))
+        self.timbre, self.shares = timbre(cells), heard.shares[1]
         count, grid = len(people), self.tracks.grid
         bearings = np.array([each.bearing + self._aim.turn(each) for each in people])
-        at, around = (grid.around(bearings, degrees) for degrees in (AT_DEGREES, AROUND_DEGREES))
-        rungs = at @ votes.cast
+        near = grid.around(bearings, NEAR_DEGREES)
+        rungs = near[0] @ votes.cast
         habits, voice, talking = self.habits.update([each.slot for each in people], heard, rungs)
         stray = votes.unexplained.sum(1)
         elsewhere = [
             rungs,
-            np.column_stack([at @ stray, around @ stray]),
-            np.tile([*votes.unexplained.sum(0), stray.max(), votes.cast.sum()], (count, 1)),
+            (near @ stray).T,
+            np.array([[*votes.unexplained.sum(0), stray.max(), votes.cast.sum()]]).repeat(count, 0),
         ]
         # Which side a sound is nearer to does not matter, only that it is off to one side.
-        probes = heard.probes.reshape(-1, count, TICK_STEPS, BANDS // 2, 2).sum(-1)
+        probes = heard.probes[..., ::2] + heard.probes[..., 1::2]
         probes[:2] = np.maximum(*probes[:2]), np.minimum(*probes[:2])
         coherence = [
             *np.arcsinh(8 * heard.coherence),
@@ -97,7 +98,7 @@ class NetworkObserver(Observer):
         room = room_levels(cells)
         inputs = {
             "coherence": np.concatenate(coherence, -1),
-            "level": np.concatenate([heard.beam, np.broadcast_to(room, (count, *room.shape))], -1),
+            "level": np.concatenate([heard.beam, room[None].repeat(count, 0)], -1),
             "voice": voice,
             "music": heard.music,
             "elsewhere": np.sqrt(np.concatenate(elsewhere, 1)),

@@ -9,7 +9,6 @@ from edge.roster import Participant
 from edge.spatial.geometry import (
     aperture,
     azimuth_of,
-    direction,
     ray_span,
     scan_azimuths,
     turn_between,
@@ -61,7 +60,7 @@ class Standing:
             (nearness * placed).max(1),
             *np.multiply(front, self._knows_front),
         ]
-        shared = np.tile([*self._array, np.log1p(placed.sum())], (len(people), 1))
+        shared = np.array([[*self._array, np.log1p(placed.sum())]]).repeat(len(people), 0)
         return np.concatenate([np.array(columns).T.clip(-8, 8), shared], axis=1)
 
     def gaze(self, people: Sequence[Participant], talking: Floats) -> Floats:
@@ -71,7 +70,7 @@ class Standing:
             return np.zeros((len(people), 10))
         positions = np.array([each.position for each in people])
         aims = np.array([each.head[-2:] if each.head else (0, 0) for each in people])
-        rays = np.vstack([positions, self._things]) - positions[:, None]
+        rays = np.concatenate([positions, self._things]) - positions[:, None]
         misses = turn_between(aims[:, :1], azimuth_of(rays))
         facing = np.exp(-0.5 * (misses / FACING_SPREAD_DEGREES) ** 2) * seen[:, None]
         at = facing[:, : len(people)]
@@ -86,6 +85,6 @@ class Standing:
             facing[:, -2],
             np.full(len(people), facing[:, -2].sum() / seen.sum()),
             seen * np.cos(np.radians(misses[:, -1])),
-            seen * direction(0, aims[:, 1])[:, 2],
+            seen * np.sin(np.radians(aims[:, 1])),
         ]
         return np.array(columns).T

@@ -35,7 +35,7 @@ def timbre(cells: Cells) -> Floats:
     """The mean (2, coefficients) of the cepstra, and of their squares, in a tick's clearer half."""
     clearest = np.log(cells.over_floor @ FILTERS).sum(1).argsort()[TICK_HOPS // 2 :]
     cepstra = np.log(cells.energy[clearest] @ FILTERS) @ COSINES
-    return np.asarray(np.stack([cepstra, cepstra**2]).mean(1))
+    return np.asarray(np.array([cepstra, cepstra**2]).sum(1) / len(cepstra))
 
 
 @dataclass
