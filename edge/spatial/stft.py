@@ -17,6 +17,14 @@ def hertz(bins: slice) -> Floats:
     return np.fft.rfftfreq(FRAME_SAMPLES, 1 / RATE)[bins]
 
 
+def mel_filters(frequencies: Floats, lowest: float, bands: int) -> tuple[Floats, Floats]:
+    """Triangles (frequencies, bands), evenly spaced in mels, and their centres in hertz."""
+    mels = np.log1p(frequencies / 700)
+    corners, width = np.linspace(np.log1p(lowest / 700), mels[-1], bands + 2, retstep=True)
+    filters = (1 - np.abs(mels[:, None] - corners[1:-1]) / width).clip(min=0)
+    return filters.astype(np.float32), 700 * np.expm1(corners[1:-1])
+
+
 class Stft:
     """Frame n is centred on the start of hop n; silence precedes the first sample."""
 

@@ -28,11 +28,11 @@ class Diary:
                     self.stays += (Span(self._arrivals.pop(name), event.time, name),)
 
     def rename(self, names: Mapping[str, str]) -> None:
-        self.speech, self.stays = renamed(self.speech, names), renamed(self.stays, names)
-        self.looks = renamed(self.looks, names, labels_too=True)
+        self.speech, self.stays = _renamed(self.speech, names), _renamed(self.stays, names)
+        self.looks = _renamed(self.looks, names, labels_too=True)
 
 
-def renamed(
+def _renamed(
     spans: Iterable[Span], names: Mapping[str, str], labels_too: bool = False
 ) -> tuple[Span, ...]:
     return tuple(

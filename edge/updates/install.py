@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from edge.errors import InputError
+from edge.formats.moments import utc_text
 from edge.updates.bundle import read_bundle_manifest, shipped_bundle
 from edge.updates.client import Client, DelayedError
 from edge.updates.job import DEADLINE_SECONDS, Job
@@ -52,7 +53,7 @@ class _Attempt:
         job = self._job
         client = Client(job.url, job.root, job.folder / "metadata", job.is_synced)
         offers, ledger = client.offers(job.board), slots.read()
-        self.expires = f"{client.expires():%Y-%m-%dT%H:%M:%SZ}"
+        self.expires = utc_text(client.expires().timestamp())
         if not offers:
             return "current"
         active = (

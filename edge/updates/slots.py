@@ -6,15 +6,16 @@ whenever the power fails, the ledger names whole bundles.
 
 import fcntl
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
 from edge.errors import InputError
+from edge.formats.moments import utc_text
 from edge.formats.text import replacing, sync_folder
 
 FORMAT_VERSION = 1
@@ -126,4 +127,4 @@ class _Header(BaseModel):
 
 
 def utc_now() -> str:
-    return f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
+    return utc_text(time.time())

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
+from edge.spatial.stft import mel_filters
 from edge.units import RATE, Bools, Floats
 
 FRAME_RATE = 100
@@ -31,10 +32,8 @@ class Frames(NamedTuple):
 
 def frames_of(samples: Floats) -> Frames:
     """The frames of each whole step. `samples` have unit power."""
-    mels = 2595 * np.log10(1 + fft.rfftfreq(TRANSFORM, 1 / RATE) / 700)
-    centres, width = np.linspace(mels[2], mels[-1], BANDS + 2, retstep=True)
-    filters = (1 - np.abs(mels[:, None] - centres[1:-1]) / width).clip(min=0).astype(np.float32)
-    hertz = 700 * (10 ** (centres[1:-1] / 2595) - 1)
+    frequencies = fft.rfftfreq(TRANSFORM, 1 / RATE)
+    filters, hertz = mel_filters(frequencies, frequencies[2], BANDS)
     in_speech = (SPEECH_HERTZ[0] < hertz) & (hertz < SPEECH_HERTZ[1])
     taper = np.hamming(WINDOW).astype(np.float32)
 

@@ -12,13 +12,12 @@ import numpy as np
 
 from edge.roster import Participant
 from edge.spatial.cells import HERTZ, Cells
+from edge.spatial.stft import mel_filters
 from edge.spatial.tracks import gap
 from edge.units import TICK_HOPS, TICK_SECONDS, Floats
 
 MEL_BANDS = 24
-_MELS = np.log1p(HERTZ / 700)
-_CENTRES, _WIDTH = np.linspace(_MELS[0], _MELS[-1], MEL_BANDS + 2, retstep=True)
-FILTERS = (1 - np.abs(_MELS[:, None] - _CENTRES[1:-1]) / _WIDTH).clip(min=0).astype(np.float32)
+FILTERS, _ = mel_filters(HERTZ, HERTZ[0], MEL_BANDS)
 # The cosine transform, without the level.
 COSINES = np.cos(np.pi * np.outer(np.arange(MEL_BANDS) + 0.5, range(1, MEL_BANDS)) / MEL_BANDS)
 # Speech needed of someone to know them by, and from a new direction: at least, and at most.
