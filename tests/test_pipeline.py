@@ -17,21 +17,10 @@ from edge.pipeline import Pipeline
 from edge.updates.bundle import load_bundle
 from edge.vision.heads import Head
 from tests.support import talk, updates
+from tests.support.pipeline import found, only, run
 from tests.support.sound import CENTRE, grid, head_at, heard, line, ring
 
 WITHOUT_BEN = [speech for speech in talk.SPEECH if speech[0] != "ben"]
-
-
-def run(bundle, audio, heads=(), config=talk.CONFIG, rate=16_000):
-    return list(Pipeline(config, bundle, rate).run([(audio, heads)]))
-
-
-def found(events):
-    return [(segment.person, segment.start, segment.end) for segment in talk.segments(events)]
-
-
-def only(kind, events):
-    return [event for event in events if isinstance(event, kind)]
 
 
 def test_a_talk_becomes_segments_turns_and_roles(bundle):
@@ -269,7 +258,4 @@ def test_a_change_of_model_in_mid_speech_loses_nothing(bundle, tmp_path):
     assert same == unchanged
     moments = [[e.time for e in each if isinstance(e, Scores)] for each in (unchanged, other)]
     assert moments[0] == moments[1]
-    expected, found = (
-        [(s.person, s.start, s.end) for s in talk.segments(e)] for e in (unchanged, other)
-    )
-    talk.assert_matches(found, speech=expected, tolerance=0.2)
+    talk.assert_matches(found(other), speech=found(unchanged), tolerance=0.2)

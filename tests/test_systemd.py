@@ -6,8 +6,7 @@ import subprocess
 from pathlib import Path
 
 from edge.audio.presets import PRESETS
-from tests.support.command import COMMAND
-from tests.support.mosquitto import program
+from tests.support.command import COMMAND, program
 
 FOLDER = Path(__file__).resolve().parents[1] / "systemd"
 

@@ -7,6 +7,7 @@ import uuid
 import pytest
 
 from tests.support.command import COMMAND
+from tests.support.mosquitto import mqtt_toml
 
 
 @pytest.fixture
@@ -14,7 +15,7 @@ def config(tmp_path, mosquitto):
     def write(array="", mqtt="", port=mosquitto.port):
         path = tmp_path / "board.toml"
         board = '[board]\nid = "hall-a-12"\nstate_dir = "state"\n'
-        path.write_text(f'{board}[mqtt]\nhost = "127.0.0.1"\nport = {port}\n{mqtt}\n{array}')
+        path.write_text(f"{board}{mqtt_toml(port)}{mqtt}\n{array}")
         return path
 
     return write

@@ -6,17 +6,9 @@ from contextlib import closing
 import pytest
 
 from tests.support import talk
-from tests.support.command import output, says, wait_until
+from tests.support.command import output, program, says, wait_until
 from tests.support.link import Link
-from tests.support.mosquitto import program
 from tests.support.ordeal import ordeal
-
-SPEAKERS = [name for name, *_ in talk.SPEECH]
-
-
-def speakers(subscriber):
-    """In order of first arrival."""
-    return [*{each["id"]: each["person"] for each in subscriber.payloads("segment")}.values()]
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +30,7 @@ def test_a_half_open_connection_is_given_up(config, mosquitto, start, recording)
         link.freeze()
         assert box.wait(45) == 0
     subscriber.wait_for("conversation")
-    assert speakers(subscriber) == SPEAKERS
+    assert subscriber.speakers() == talk.SPEAKERS
     assert subscriber.status()["mqtt"]["connections"] == 2
 
 
@@ -78,7 +70,7 @@ def test_what_the_brokers_acl_refuses_stays_in_the_outbox(
     mosquitto.reload()
     assert box.wait(30) == 0
     subscriber.wait_for("conversation")
-    assert speakers(subscriber) == SPEAKERS
+    assert subscriber.speakers() == talk.SPEAKERS
 
 
 @pytest.mark.parametrize("limit", ["max_packet_size 900", "message_size_limit 860"])

@@ -15,11 +15,10 @@ import soundfile
 from edge.formats.board import read_config
 from tests.support import booth, calibration, talk
 from tests.support.command import output, posterboard, refusal, rttm_rows, wait_until
-from tests.support.devices import WEBCAM, Card, install_devices, slow_pipeline
+from tests.support.devices import LIVE, QUIET, WEBCAM, Card, install_devices, slow_pipeline
 from tests.support.pictures import CAMERA, Room, camera_toml, film
-from tests.support.sound import CENTRE, array_toml, write_recording
+from tests.support.sound import CENTRE, write_recording
 
-LIVE = array_toml(talk.MICS, 'device = "fake"')
 WITH_WEBCAM = LIVE + camera_toml(CAMERA.model_copy(update={"source": WEBCAM}))
 
 
@@ -40,9 +39,7 @@ def live_booth(images, tmp_path, monkeypatch):
     return install_devices(tmp_path, monkeypatch, booth.audio(), pictures)
 
 
-def test_pictures_and_sound_give_the_right_people_segments_and_looks(
-    config, mosquitto, filmed, record_property
-):
+def test_pictures_and_sound_give_the_right_people_segments_and_looks(config, mosquitto, filmed):
     subscriber = mosquitto.start().subscribe()
     output("run", "--config", config(), "--replay", filmed, "--fast")
     (conversation,) = subscriber.wait_for("conversation")
@@ -68,8 +65,7 @@ def test_pictures_and_sound_give_the_right_people_segments_and_looks(
         )
         for g in subscriber.payloads("gaze")
     ]
-    record_property("right_share", share := booth.right_share(looks))
-    assert share > 0.7
+    assert booth.right_share(looks) > 0.7
     stored = subscriber.payloads("gaze") + subscriber.payloads("presence")
     assert {each["conversation"] for each in stored} == {conversation["id"]}
     assert len({each["id"] for each in stored}) == len(stored)
@@ -157,7 +153,7 @@ def test_without_its_camera_the_box_says_why_and_goes_by_sound(
 
 def test_a_covered_lens_is_in_the_status(config, mosquitto, start, images, tmp_path, monkeypatch):
     dark = np.random.default_rng(0).integers(0, 20, (720, 1280, 3), "u1")
-    install_devices(tmp_path, monkeypatch, np.zeros((0, 6)), [dark])
+    install_devices(tmp_path, monkeypatch, QUIET, [dark])
     subscriber = mosquitto.start().subscribe()
     start(config(WITH_WEBCAM))
     camera = camera_status(subscriber, lambda camera: camera["state"] == "faulty", "the fault")
@@ -190,7 +186,7 @@ def test_calibrate_as_a_command_saves_what_it_finds(
 ):
     turned = CENTRE + talk.MICS @ cv2.Rodrigues(np.radians([0.0, 0, -40]))[0].T
     sound = calibration.sound(turned, np.random.default_rng(0))
-    card = Card(tmp_path, monkeypatch, np.zeros((0, 6)))
+    card = Card(tmp_path, monkeypatch, QUIET)
     camera = CAMERA.model_copy(update={"position": (0, 0.05, 2.0), "pitch": -16})
     film(tmp_path / camera.source, Room(images, camera), calibration.talker, calibration.seconds())
     path = config(LIVE + camera_toml(camera.model_copy(update={"pitch": 0})))

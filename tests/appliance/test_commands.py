@@ -14,11 +14,9 @@ from edge.appliance.outbox import Outbox
 from edge.appliance.outbox_file import Letter
 from tests.support import talk
 from tests.support.command import posterboard, refusal, wait_until
-from tests.support.devices import Card
+from tests.support.devices import LIVE, Card
 from tests.support.link import Link
-from tests.support.sound import array_toml
 
-LIVE = array_toml(talk.MICS, 'device = "fake"')
 TOPIC = "posterboard/hall-a-12/command"
 
 

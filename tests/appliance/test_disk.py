@@ -7,8 +7,6 @@ from tests.support import talk
 from tests.support.command import output, says, wait_until
 from tests.support.ordeal import stored_letters
 
-SPEAKERS = [name for name, *_ in talk.SPEECH]
-
 
 def test_a_disk_that_fills_up(config, mosquitto, start, recording, small_disk, tmp_path):
     subscriber = mosquitto.start().subscribe()
@@ -22,7 +20,7 @@ def test_a_disk_that_fills_up(config, mosquitto, start, recording, small_disk, t
     subscriber.status(lambda status: not status["faults"], "recovery")
     assert box.wait(30) == 0
     assert [each["reason"] for each in subscriber.wait_for("conversation")] == ["stopped"]
-    assert [*{s["id"]: s["person"] for s in subscriber.payloads("segment")}.values()] == SPEAKERS
+    assert subscriber.speakers() == talk.SPEAKERS
 
 
 def test_a_read_only_folder(config, mosquitto, start, recording, small_disk, tmp_path):
@@ -30,7 +28,7 @@ def test_a_read_only_folder(config, mosquitto, start, recording, small_disk, tmp
     subscriber = mosquitto.start().subscribe()
     output("run", "--config", config(), "--replay", recording, "--fast")
     subscriber.wait_for("conversation")
-    assert [each["person"] for each in subscriber.payloads("segment")] == SPEAKERS
+    assert [each["person"] for each in subscriber.payloads("segment")] == talk.SPEAKERS
     subscriber.fault("only in memory")
 
     # With no broker either, they wait in memory until the disk will have them.
@@ -49,7 +47,7 @@ def test_a_corrupt_outbox(config, mosquitto, recording, tmp_path):
     subscriber = mosquitto.start().subscribe()
     output("run", "--config", config(), "--replay", recording, "--fast")
     subscriber.wait_for("conversation")
-    assert [each["person"] for each in subscriber.payloads("segment")] == SPEAKERS
+    assert [each["person"] for each in subscriber.payloads("segment")] == talk.SPEAKERS
     (kept,) = tmp_path.glob("state/*damaged*")
     assert kept.read_bytes() == rubbish
     subscriber.fault(f"a damaged outbox is kept as {kept}")

@@ -11,11 +11,8 @@ import soxr
 from edge.audio.presets import PRESETS
 from tests.support import talk
 from tests.support.command import wait_until
-from tests.support.devices import Card, UsbArray, slow_pipeline
-from tests.support.sound import CENTRE, array_toml, head_at, heard
-
-LIVE = array_toml(talk.MICS, 'device = "fake"')
-QUIET = np.zeros((0, 6))
+from tests.support.devices import LIVE, QUIET, Card, UsbArray, slow_pipeline
+from tests.support.sound import CENTRE, head_at, heard
 
 
 def preset(name, keys=""):

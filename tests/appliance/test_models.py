@@ -4,18 +4,13 @@ import json
 import shutil
 from contextlib import suppress
 
-import numpy as np
-
 from edge.fleet.repository import Repository
 from edge.methods import Method
 from edge.updates.bundle import shipped_bundle
 from tests.support import talk, updates
 from tests.support.command import output, wait_until
-from tests.support.devices import Card
-from tests.support.sound import array_toml
+from tests.support.devices import LIVE, QUIET, Card
 from tests.support.updates import bundle
-
-LIVE = array_toml(talk.MICS, 'device = "fake"')
 
 
 def model_state(subscriber, **wanted):
@@ -64,7 +59,7 @@ def test_each_bad_release_is_refused_with_its_reason_while_the_old_model_runs(
     config, mosquitto, start, server, small_disk, tmp_path, monkeypatch
 ):
     small_disk("size=8m")
-    card = Card(tmp_path, monkeypatch, np.zeros((0, 6)))
+    card = Card(tmp_path, monkeypatch, QUIET)
     subscriber = mosquitto.start().subscribe()
     server.create().publish(2)
     shutil.copytree(server.repo, tmp_path / "older")
@@ -143,9 +138,7 @@ def test_the_timer_finds_a_model_and_one_that_fails_in_use_is_rolled_back_for_go
     assert "give a new id" in subscriber.wait_for("command/result", 2)[1]["error"]
     assert box.wait(30) == 0
     subscriber.wait_for("conversation")
-    assert [each["person"] for each in subscriber.payloads("segment")] == [
-        s[0] for s in talk.SPEECH
-    ]
+    assert [each["person"] for each in subscriber.payloads("segment")] == talk.SPEAKERS
 
 
 def test_a_model_of_another_method_waits_for_the_end_of_the_conversation(

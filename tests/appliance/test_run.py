@@ -137,7 +137,7 @@ def test_segments_outlive_a_missing_broker_and_a_restart(
     silence = write_recording(tmp_path / "silence", talk.MICS, np.zeros((48_000, 6)))
     output("run", "--config", config(), "--replay", silence, "--fast")
     subscriber.wait_for("conversation")
-    assert [s["person"] for s in subscriber.payloads("segment")] == [s[0] for s in talk.SPEECH]
+    assert [s["person"] for s in subscriber.payloads("segment")] == talk.SPEAKERS
     faults = mosquitto.subscribe().wait_for("status")[0]["sensors"]["microphones"]["faults"]
     assert faults == ["digital silence on every channel"]
 

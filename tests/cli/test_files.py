@@ -194,7 +194,7 @@ def test_a_folder_of_recordings_gives_one_rttm_and_a_bad_one_stops_no_other(reco
     assert (tmp_path / "all.rttm").read_text().count("\n") == 2 * alone.count("\n")
 
 
-def test_a_long_job_shows_progress_on_a_terminal_and_keeps_its_output_clean(recording, tmp_path):
+def test_a_long_job_shows_progress_on_a_terminal_and_keeps_its_output_clean(recording):
     code = "import edge.cli, edge.progress; edge.progress.AFTER_SECONDS = 0; edge.cli.main()"
     screen, terminal = os.openpty()
     call = [sys.executable, "-c", code, "locate", "--frames", recording]

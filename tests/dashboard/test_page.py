@@ -12,6 +12,7 @@ from tests.support import talk
 from tests.support.browser import chromium
 from tests.support.command import COMMAND, output, refusal
 from tests.support.hall import Talk, state
+from tests.support.mosquitto import mqtt_toml
 
 expect.set_options(timeout=30_000)
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -58,8 +59,7 @@ def test_a_replayed_talk_from_the_empty_hall_to_its_report(
     page.goto(site.url)
     expect(page.get_by_text("No boards yet")).to_be_visible()
     (tmp_path / "box.toml").write_text(
-        f'[board]\nid = "hall-a-12"\nstate_dir = "state"\n'
-        f'[mqtt]\nhost = "127.0.0.1"\nport = {mosquitto.port}'
+        '[board]\nid = "hall-a-12"\nstate_dir = "state"\n' + mqtt_toml(mosquitto.port)
     )
     with subprocess.Popen(
         [COMMAND, "run", "--config", tmp_path / "box.toml", "--replay", recording]
@@ -81,9 +81,7 @@ def test_a_replayed_talk_from_the_empty_hall_to_its_report(
     with page.expect_download() as download:
         page.get_by_role("button", name="CSV").click()
     rows = [*csv.DictReader(download.value.path().read_text().splitlines())]
-    assert [row["person"] for row in rows if row["type"] == "segment"] == [
-        s[0] for s in talk.SPEECH
-    ]
+    assert [row["person"] for row in rows if row["type"] == "segment"] == talk.SPEAKERS
     assert {row["target"] for row in rows if row["type"] == "gaze"} == {"poster"}
     page.get_by_role("button", name="Report").click()
     expect(page.locator(".posters")).to_contain_text("1 of 1")

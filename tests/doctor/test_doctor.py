@@ -16,17 +16,17 @@ from tests.support import talk
 from tests.support.alsa import encode, install_device
 from tests.support.arrays import real_recordings, rendered_case
 from tests.support.command import posterboard
-from tests.support.devices import WEBCAM, UsbArray, install_devices
+from tests.support.devices import LIVE, WEBCAM, UsbArray, install_devices
+from tests.support.mosquitto import mqtt_toml
 from tests.support.sound import array_toml, grid
 
 SOUND = talk.audio(speech=[("zoe", 0.2, 6)], seconds=6)
-LIVE = array_toml(talk.MICS, 'device = "fake"')
 
 
 @pytest.fixture
 def doctor(tmp_path, mosquitto):
     def examine(settings, *options, port=mosquitto.port):
-        mqtt = f'[board]\nstate_dir = "state"\n[mqtt]\nhost = "127.0.0.1"\nport = {port}\n'
+        mqtt = f'[board]\nstate_dir = "state"\n{mqtt_toml(port)}'
         (tmp_path / "board.toml").write_text(mqtt + settings)
         result = posterboard("doctor", "--json", "--config", tmp_path / "board.toml", *options)
         checks = {check["name"]: check for check in json.loads(result.stdout)["checks"]}

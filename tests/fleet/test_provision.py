@@ -9,6 +9,7 @@ import pytest
 
 from tests.support import talk
 from tests.support.command import output, posterboard, refusal
+from tests.support.mosquitto import mqtt_toml
 from tests.support.sound import array_toml
 
 TABLE = """Poster session;;;;
@@ -25,7 +26,7 @@ def provision(tmp_path, mosquitto):
     (tmp_path / "root.json").write_text(ROOT)
     (tmp_path / "shared.toml").write_text(
         f'[board]\nstate_dir = "{tmp_path}/state"\n'
-        f'[mqtt]\nhost = "127.0.0.1"\nport = {mosquitto.guarded_port}\n[[camera]]\nfov = 80\n'
+        f"{mqtt_toml(mosquitto.guarded_port)}[[camera]]\nfov = 80\n"
     )
 
     def arguments(table=TABLE):

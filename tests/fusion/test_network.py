@@ -15,15 +15,8 @@ from edge.turns import conversations
 from edge.vision.heads import Head
 from tests.support import talk
 from tests.support.arrays import real_recordings, talkers_in, worst_error
+from tests.support.pipeline import found, only, run
 from tests.support.sound import CENTRE, head_at, heard, line, voice
-
-
-def run(bundle, audio, heads=(), config=talk.CONFIG):
-    return list(Pipeline(config, bundle).run([(audio, heads)]))
-
-
-def found(events):
-    return [(segment.person, segment.start, segment.end) for segment in talk.segments(events)]
 
 
 @given(st.integers(1, 12), st.integers(0, 2**16))
@@ -88,7 +81,7 @@ def test_a_presenter_who_crosses_over_unseen_is_known_by_their_voice(
     audio = heard(CENTRE + talk.MICS, [(head_at(28), 1, 12), *skipped, (head_at(150), 16, 24)], 25)
     events = run(bundle, audio, talk.heads(["zoe"] * seen_at_first, 12))
     first, second = ("zoe", "h1") if seen_at_first else ("h1", "h2")
-    (conversation,) = (event for event in events if isinstance(event, Conversation))
+    (conversation,) = only(Conversation, events)
     assert conversation.renamed == ({second: first} if same_voice else {})
     assert [turn.person for turn in conversation.turns] == [first, second][: 2 - same_voice]
     assert found(events)[-1][0] == (first if same_voice else second)
@@ -105,7 +98,7 @@ def test_someone_who_sways_back_and_forth_in_their_pauses_is_one_person(bundle, 
             spot
         ]
     events = run(bundle, heard(CENTRE + talk.MICS, talks, 26))
-    (conversation,) = (event for event in events if isinstance(event, Conversation))
+    (conversation,) = only(Conversation, events)
     assert len(conversation.roles) == (1 if same_voice else 2)
 
 
@@ -167,7 +160,7 @@ def test_what_is_known_of_voices_is_erased_when_the_conversation_closes(bundle, 
     monkeypatch.setattr(NetworkScorer, "forget", watched)
     pipeline = Pipeline(talk.CONFIG, bundle)
     events = pipeline.push(talk.audio(speech=[("zoe", 1, 5)], seconds=37))
-    assert sum(isinstance(event, Conversation) for event in events) == 1
+    assert len(only(Conversation, events)) == 1
     assert kept == [[True] * 3, [False] * 3]
 
 

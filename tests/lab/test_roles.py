@@ -4,19 +4,18 @@ import json
 
 import numpy as np
 import pytest
-import soundfile
 
 from edge.formats.labels import find_labels
 from edge.formats.roles import read_role_list
 from edge.inference import Model
 from edge.lab.evaluation.role_paper import turn_tables
 from edge.lab.ngram import RoleNgram, changes
-from edge.lab.rendering.voices import synthetic_voice
 from edge.methods import Prior
 from edge.turns.speech import Speech, floor_holders, lone_speakers
 from edge.updates.role_set import load_role_set
 from tests.support.command import output, refusal
 from tests.support.meeting import write_rttm
+from tests.support.sound import write_voices
 
 PAPER_TABLE_2 = {
     "PM": {"PM": 0, "UI": 0.34, "ME": 0.31, "ID": 0.35},
@@ -37,10 +36,7 @@ def hearings(tmp_path_factory):
         )
         rows += f"{name},j,judge,{split}\n{name},x,witness,{split}\n{name},y,witness,{split}\n"
     (folder / "roles.csv").write_text(rows)
-    for n in range(6):
-        (folder / f"voices/{n}").mkdir(parents=True)
-        voice = 0.05 * synthetic_voice(np.random.default_rng(n), 10)
-        soundfile.write(folder / f"voices/{n}/take.flac", voice, 16_000)
+    write_voices(folder / "voices", 6, seconds=10)
     return folder
 
 

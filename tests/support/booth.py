@@ -14,6 +14,8 @@ from tests.support.pictures import CAMERA, Actor, Room, camera_toml, film, swayi
 from tests.support.sound import CENTRE, array_toml, heard
 
 SECONDS = 18
+# In Pointing'04: Zoe, Ana, Ben, the passer-by, the neighbour and the portrait.
+PEOPLE = 3, 2, 1, 4, 5, 6
 SIDE_CAMERA = Camera(source="side.mp4", position=(-0.5, 0.05, 1.9), yaw=-55, pitch=-12, fov=70)
 PLACES = {"zoe": (1.15, 0.6, 1.6), "ana": (0.35, 1.55, 1.52), "ben": (-0.65, 1.4, 1.7)}
 TARGETS = {"poster": (0, 0, 1.4), **PLACES}
@@ -30,7 +32,7 @@ def target(name, time):
     return [look for since, look in LOOKS[name] if since <= max(time, 0)][-1]
 
 
-def cast(time, people=(3, 2, 1, 4, 5, 6)):
+def cast(time, people=PEOPLE):
     actors = []
     for person, (name, place) in zip(people, PLACES.items(), strict=False):
         # A turn takes 0.3 s.
@@ -48,7 +50,7 @@ def audio():
     return heard(CENTRE + talk.MICS, talks, SECONDS)
 
 
-def write_booth(folder, images, people=(3, 2, 1, 4, 5, 6), seed=0):
+def write_booth(folder, images, people=PEOPLE, seed=0):
     folder.mkdir(parents=True)
     soundfile.write(folder / "audio.wav", audio(), 16_000)
     cameras = CAMERA, SIDE_CAMERA

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
-from tests.support.mosquitto import program
+from tests.support.command import program
 
 
 @contextmanager

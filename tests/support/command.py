@@ -1,11 +1,19 @@
 """The installed command, run as users run it."""
 
+import os
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 COMMAND = str(Path(sys.executable).with_name("posterboard"))
+
+
+def program(name):
+    path = shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin")
+    assert path, f"{name} is not installed; make test installs it"
+    return path
 
 
 def posterboard(*arguments, timeout=300):

@@ -6,11 +6,17 @@ import time
 from pathlib import Path
 
 import cv2
+import numpy as np
 
+from tests.support import talk
 from tests.support.alsa import encode
+from tests.support.sound import array_toml
 
 HERE = Path(__file__).parent
 WEBCAM = "/dev/zero"
+# The [array] that listens to a Card, and the sound of a Card that only hisses.
+LIVE = array_toml(talk.MICS, 'device = "fake"')
+QUIET = np.zeros((0, len(talk.MICS)))
 SLOW_SITE = """
 import contextlib, pathlib, sys, time
 

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from urllib.parse import urlencode
 
 from tests.support.command import COMMAND
+from tests.support.mosquitto import mqtt_toml
 
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -91,7 +92,7 @@ class Dashboard:
         self.config, self.zone = folder / "dashboard.toml", midday_zone()
         self.history = folder / "history.sqlite"
         self.config.write_text(
-            f'[mqtt]\nhost = "127.0.0.1"\nport = {port}\n'
+            f"{mqtt_toml(port)}"
             f'[dashboard]\nhistory = "history.sqlite"\ntimezone = "{self.zone}"\n{keys}'
         )
         self.process, self._port = None, "0"

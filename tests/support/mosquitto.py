@@ -2,8 +2,6 @@
 
 import getpass
 import json
-import os
-import shutil
 import signal
 import socket
 import subprocess
@@ -15,13 +13,11 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
 from edge.lab.broker import HOST, free_port
-from tests.support.command import wait_until
+from tests.support.command import program, wait_until
 
 
-def program(name):
-    path = shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin")
-    assert path, f"{name} is not installed; make test installs it"
-    return path
+def mqtt_toml(port):
+    return f'[mqtt]\nhost = "{HOST}"\nport = {port}\n'
 
 
 class Mosquitto:
@@ -90,6 +86,10 @@ class Subscriber:
 
     def payloads(self, topic):
         return [json.loads(message.payload) for message in self.on(topic)]
+
+    def speakers(self):
+        """Of each segment in order of first arrival, however often it was sent."""
+        return [*{each["id"]: each["person"] for each in self.payloads("segment")}.values()]
 
     def wait_for(self, topic, count=1):
         wait_until(lambda: len(self.on(topic)) >= count, f"{count} on {topic}")

@@ -12,6 +12,7 @@ from itertools import pairwise
 
 from tests.support.command import COMMAND, output, rttm_rows, wait_until
 from tests.support.link import Link
+from tests.support.mosquitto import mqtt_toml
 
 STORED_TOPICS = ("segment", "gaze", "presence", "conversation")
 
@@ -33,9 +34,7 @@ def ordeal(folder, mosquitto, recording, kills, seed, seconds):
     command = ["run", "--config", config, "--replay", recording, "--fast"]
     subscriber, faults = mosquitto.start().subscribe(), Counter()
     with closing(Link(mosquitto.port)) as link:
-        config.write_text(
-            f'[board]\nstate_dir = "state"\n[mqtt]\nhost = "127.0.0.1"\nport = {link.port}'
-        )
+        config.write_text('[board]\nstate_dir = "state"\n' + mqtt_toml(link.port))
         for number in range(kills):
             link.is_up = not kills // 3 <= number < kills // 2  # a long outage
             fault = ("none", "half-open", "broker restart", "start-up")[number % 4]

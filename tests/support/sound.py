@@ -71,3 +71,11 @@ def write_recording(folder, mics, audio, heads=(), rate=RATE, subtype="PCM_16"):
         rows = "".join(",".join(map(str, head)) + "\n" for head in heads)
         (folder / "heads.csv").write_text("time,person,x,y,z,facing,pitch\n" + rows)
     return folder
+
+
+def write_voices(folder, count, seconds):
+    """A folder for each synthetic reader, as `simulate --voices` takes them."""
+    for n in range(count):
+        (folder / f"{n}").mkdir(parents=True)
+        sound = 0.05 * synthetic_voice(np.random.default_rng(n), seconds)
+        soundfile.write(folder / f"{n}/take.flac", sound, RATE)

@@ -4,9 +4,8 @@ import numpy as np
 
 from edge.config import Array, Config
 from edge.events import Segment
-from edge.formats.rttm import rttm_line
-from edge.turns.speech import Speech
 from edge.vision.heads import Head
+from tests.support.meeting import write_rttm
 from tests.support.sound import CENTRE, head_at, heard, ring, write_recording
 
 MICS = ring(6, 0.045)
@@ -21,6 +20,7 @@ SPEECH = [
     ("ana", 8.8, 11.5),
     ("zoe", 12.2, 15.0),
 ]
+SPEAKERS = [name for name, *_ in SPEECH]
 
 
 def audio(mics=MICS, speech=SPEECH, seconds=SECONDS):
@@ -37,10 +37,10 @@ def heads(names=AZIMUTHS, seconds=SECONDS):
     ]
 
 
-def labelled(folder, speech=SPEECH, seen=("ana", "ben"), marked=None):
-    write_recording(folder, MICS, audio(speech=speech), heads(seen))
-    lines = (rttm_line("site", Speech(a, b, name)) for name, a, b in marked or speech)
-    (folder / "reference.rttm").write_text("".join(lines))
+def labelled(folder, speech=SPEECH, marked=None):
+    """A recording in which no camera sees Zoe. Its reference is `marked`, or else the truth."""
+    write_recording(folder, MICS, audio(speech=speech), heads(["ana", "ben"]))
+    write_rttm(folder / "reference.rttm", [(a, b, name) for name, a, b in marked or speech], "site")
     return folder
 
 
