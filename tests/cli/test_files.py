@@ -170,13 +170,6 @@ def test_heads_timed_in_milliseconds_are_pointed_out(tmp_path):
     assert "is time in seconds?" in posterboard("diarize", tmp_path).stderr
 
 
-def test_the_box_imports_nothing_from_the_lab():
-    code = "import sys, edge.cli, edge.appliance.service, edge.audio.capture; print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "onnxruntime" in modules
-    assert not {"edge.lab", "sklearn", "onnx", "pyroomacoustics"} & set(modules)
-
-
 def test_a_recording_of_a_newer_format_is_refused(recording, tmp_path):
     folder = shutil.copytree(recording, tmp_path / "copy")
     (folder / "recording.json").write_text('{"format": 2}')

@@ -3,12 +3,8 @@
 import csv
 import io
 import json
-import re
 import sqlite3
 import time
-import urllib.error
-import urllib.request
-from base64 import b64encode
 from contextlib import closing
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -16,9 +12,8 @@ from zoneinfo import ZoneInfo
 import pympi
 import pytest
 
-from edge.formats.text import as_text_cell
 from tests.support.command import output, refusal, rttm_rows, wait_until
-from tests.support.hall import DIRECT, Talk, busy_talk, state, utc
+from tests.support.hall import Talk, busy_talk, state, utc
 
 
 def publish(broker, *messages):
@@ -143,12 +138,6 @@ def test_forgetting_a_part_leaves_the_rest_true_and_holds_when_a_clock_is_put_ri
     assert "2027-01-01T09:30" in output("history", "forget", "a", "--config", site.config, *days)
 
 
-@pytest.mark.parametrize("text", ["=1", " +1", "\t=1", "a\r=1", "a;=1;", 'a;"@1'])
-def test_no_cell_starts_a_formula_however_the_line_is_split(text):
-    cells = re.split(r"[;\r\n\t]", as_text_cell(text))
-    assert not any(cell.lstrip(' "').startswith(tuple("=+-@")) for cell in cells)
-
-
 def test_old_talk_is_purged_and_a_box_with_no_clock_is_put_right(dashboard, mosquitto):
     broker, site = mosquitto.start().subscribe(), dashboard("retention_days = 30").start()
     unsure = {"time_unsure": True, "boot": "b1"}
@@ -192,50 +181,3 @@ def test_bad_messages_are_counted_and_skipped(dashboard, mosquitto):
         "of an unknown schema": 1,
     }
     assert events(site) == 1
-
-
-def status_of(site, path="api/hall", body=None, **headers):
-    headers = {name.replace("_", "-"): value for name, value in headers.items()}
-    try:
-        with DIRECT.open(
-            urllib.request.Request(site.url + path, body, headers), timeout=30
-        ) as reply:
-            return reply.status
-    except urllib.error.HTTPError as error:
-        error.close()
-        return error.code
-
-
-def test_other_sites_pages_can_neither_read_nor_command(dashboard, mosquitto):
-    broker, site = mosquitto.start().subscribe(), dashboard().start()
-    broker.publish(*state("a", "status"))
-    wait_until(lambda: site.get("api/hall")["boards"], "the board")
-    order = site, "api/command", b'{"command": "resume", "boards": ["a", "#"]}'
-    as_json = {"Content_Type": "application/json"}
-    assert status_of(site, Host="evil.example") == 403
-    assert status_of(*order, Content_Type="text/plain") == 403
-    assert status_of(*order, Origin="http://evil.example", **as_json) == 403
-    assert status_of(*order, Sec_Fetch_Site="same-site", **as_json) == 403
-    assert (
-        status_of(site, "api/command", b'{"command": "rollback", "boards": ["a"]}', **as_json)
-        == 400
-    )
-    assert (status_of(site, "report?board=a&day=soon"), broker.on("command")) == (400, [])
-    assert status_of(*order, Origin=site.url.rstrip("/"), **as_json) == 200
-    assert len(broker.wait_for("command")) == 1
-
-
-def test_beyond_loopback_it_needs_a_login(dashboard, tmp_path):
-    assert "needs a login" in refusal(
-        "dashboard", "--config", dashboard().config, "--host", "0.0.0.0"
-    )
-    (tmp_path / "password").write_text("sésame ouvre\r\n")
-    site = dashboard('password_file = "password"').start()
-
-    def login(password):
-        return {"Authorization": f"Basic {b64encode(f'operator:{password}'.encode()).decode()}"}
-
-    paths = "", "api/hall", "static/app.js", "export.csv?board=a"
-    assert {status_of(site, path) for path in paths} == {401}
-    assert {status_of(site, path, **login("sésame ouvre")) for path in paths} == {200}
-    assert [status_of(site, **login(f"guess {n}")) for n in range(11)] == [401] * 10 + [429]

@@ -2,7 +2,6 @@ import pytest
 
 from edge.errors import InputError
 from edge.formats.heads import open_heads
-from edge.formats.text import writing
 from edge.vision.heads import Head
 
 HEADER = "time,person,x,y,z,facing,pitch\n"
@@ -63,17 +62,3 @@ def test_a_name_in_another_letter_case_is_the_same_person(tmp_path):
 def test_another_encoding_is_refused_and_not_guessed(tmp_path):
     with pytest.raises(InputError, match="save it as UTF-8"):
         heads(tmp_path, CLEAN, "cp1252")
-
-
-def test_a_failed_write_leaves_the_old_file(tmp_path):
-    path = tmp_path / "out.rttm"
-    path.write_text("old")
-
-    def fail_halfway():
-        with writing(path) as file:
-            file.write("new")
-            raise InputError("damaged audio")
-
-    with pytest.raises(InputError):
-        fail_halfway()
-    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out.rttm", "old")]

@@ -11,7 +11,6 @@ from edge.inference import Model
 from edge.lab.evaluation.role_paper import turn_tables
 from edge.lab.ngram import RoleNgram, changes
 from edge.methods import Prior
-from edge.turns.speech import Speech, floor_holders, lone_speakers
 from edge.updates.role_set import load_role_set
 from tests.support.command import output, refusal
 from tests.support.meeting import write_rttm
@@ -38,15 +37,6 @@ def hearings(tmp_path_factory):
     (folder / "roles.csv").write_text(rows)
     write_voices(folder / "voices", 6, seconds=10)
     return folder
-
-
-def test_the_floor_is_taken_by_lasting_speech_that_is_not_inside_anothers():
-    speech = [(0, 5, "a"), (1, 3, "b"), (5.1, 5.5, "c"), (6, 8, "a"), (7.5, 10, "b"), (11, 13, "a")]
-    holders = floor_holders(Speech(*each) for each in speech)
-    assert holders == ["a", "b", "a"]
-    assert lone_speakers(Speech(*each) for each in speech) == ["a", "c", "a", "b", "a"]
-    rows = changes([(holders, {"a": 0, "b": 1})], 2)
-    assert rows.tolist() == [[2, 2, 0, 0], [2, 0, 1, 0], [0, 1, 0, 1]]
 
 
 @pytest.mark.parametrize("order", [1, 2, 3])

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from edge.events import Conversation, Person, Segment, Speaking
 from edge.turns.conversations import Conversations
 from edge.turns.decoder import Decision
-from edge.turns.roles import Roles, besideness
+from edge.turns.roles import Roles
 from edge.turns.summary import summarise
 
 BESIDE = {"host": 1.0, "ana": 0.0, "ben": 0.0}
@@ -92,21 +92,3 @@ def test_any_talk_gives_orderly_turns_and_paired_speaking_events(talk):
     for name in BESIDE:
         flags = [event.speaking for event in speaking if event.person == name]
         assert flags == [True, False] * (len(flags) // 2)
-
-
-def test_the_presenter_is_whoever_talks_most_wherever_they_stand():
-    roles, beside = Roles(), {"side": besideness(25), "front": besideness(95)}
-    roles.update(beside, 0.1)
-    assert roles.presenter == "side"
-    roles.credit(["front"], 20)
-    roles.update(beside, 0.1)
-    assert (roles.of("front"), roles.of("side")) == ("presenter", "audience")
-
-
-def test_a_long_question_does_not_make_a_visitor_the_presenter():
-    roles = Roles()
-    roles.credit(["host"], 20)
-    roles.update(BESIDE, 20)
-    roles.credit(["ana"], 40)
-    roles.update(BESIDE, 40)
-    assert roles.presenter == "host"

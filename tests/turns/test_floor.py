@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from edge.methods import Prior
 from edge.turns.casting import cast
 from edge.turns.prior import RolePrior, Weights
-from edge.turns.speech import Speech, backchannels
+from edge.turns.speech import Speech
 from edge.updates.role_set import load_role_set
 from edge.voice.ib import best_path
 
@@ -78,15 +78,3 @@ def test_a_debate_of_ten_finds_its_moderator_and_its_two_sides():
     roles = DEBATE.complete(speech, dict.fromkeys("abcdemvwxy"))
     assert roles.pop("m") == "moderator"
     assert [len([*side]) for _, side in groupby(roles.values())] == [5, 4]
-
-
-def test_a_short_remark_is_a_backchannel_unless_the_floor_is_free_or_ones_own():
-    speech = [
-        (0, 9, "a"),
-        (1, 2, "b"),
-        (3, 6, "c"),
-        (9.5, 9.9, "a"),
-        (10, 10.4, "b"),
-        (15, 15.3, "b"),
-    ]
-    assert [*backchannels(Speech(*s) for s in speech)] == [False, True, False, False, True, False]

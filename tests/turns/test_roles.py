@@ -1,6 +1,6 @@
 import pytest
 
-from edge.turns.roles import Roles
+from edge.turns.roles import Roles, besideness
 
 
 def live(roles, seconds, present, talker=None):
@@ -52,3 +52,21 @@ def test_a_wrong_first_guess_does_not_last():
 def test_a_colleague_who_does_all_the_talking_takes_over_in_the_end(roles):
     live(roles, 180, {"zoe": 1, "dee": 1, "cy": 0}, "dee")
     assert roles.presenter == "dee"
+
+
+def test_the_presenter_is_whoever_talks_most_wherever_they_stand():
+    roles, beside = Roles(), {"side": besideness(25), "front": besideness(95)}
+    roles.update(beside, 0.1)
+    assert roles.presenter == "side"
+    roles.credit(["front"], 20)
+    roles.update(beside, 0.1)
+    assert (roles.of("front"), roles.of("side")) == ("presenter", "audience")
+
+
+def test_a_long_question_does_not_make_a_visitor_the_presenter():
+    roles, beside = Roles(), {"host": 1.0, "ana": 0.0, "ben": 0.0}
+    roles.credit(["host"], 20)
+    roles.update(beside, 20)
+    roles.credit(["ana"], 40)
+    roles.update(beside, 40)
+    assert roles.presenter == "host"

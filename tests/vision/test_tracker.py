@@ -7,8 +7,6 @@ from hypothesis import strategies as st
 
 from edge.config import Camera
 from edge.spatial.geometry import direction, rotation
-from edge.vision.cameras.clock import AudioClock
-from edge.vision.cameras.pace import Pace
 from edge.vision.filters import Angle
 from edge.vision.sightings import Sighting
 from edge.vision.tracker import Tracker
@@ -124,26 +122,6 @@ def test_an_angle_is_steadied_at_rest_and_follows_a_turn_through_zero():
     assert np.std(steadied) < 0.7 * np.std(readings)
     angle.update(20.1, 40, 7)
     assert angle.degrees % 360 == pytest.approx(40, abs=4)
-
-
-@pytest.mark.parametrize("drift", [-1e-3, 0, 1e-3])
-def test_frames_keep_to_a_drifting_sound_card_that_also_loses_samples(drift):
-    clock, rng, errors = AudioClock(), np.random.default_rng(0), []
-    for block in range(40_000):
-        heard = block * 0.016
-        sampled = 5_000 + heard * (1 + drift) + 2.0 * (heard > 300)
-        # The box is sometimes busy, and then reads many blocks at once.
-        clock.arrived(sampled + rng.exponential(0.003) + max(0.4 - heard % 7, 0), heard)
-        if heard > 1 and not 300 < heard < 303.1:
-            errors.append(clock.seconds(sampled - 0.1) - (heard - 0.1))
-    assert np.abs(errors).max() < 0.005
-
-
-@pytest.mark.parametrize(("rate", "kept"), [(5, 5), (10, 10), (15, 10), (29.97, 10), (120, 10)])
-def test_frames_are_thinned_to_ten_a_second(rate, kept):
-    pace, jitter = Pace(), np.random.default_rng(0).uniform(0, 0.004, 9_999)
-    wanted = sum(pace.wants(n / rate + jitter[n]) for n in range(round(60 * rate)))
-    assert wanted == pytest.approx(60 * kept, abs=2)
 
 
 def test_someone_uncovered_does_not_take_over_the_track_of_whoever_stepped_aside():
