@@ -131,6 +131,7 @@ def test_a_voice_that_is_not_the_faces_a_dead_mic_and_a_wrong_unit_are_refused(t
 
 
 def test_live_from_pictures_the_first_camera_and_then_the_second(images, tmp_path, monkeypatch):
+    monkeypatch.setenv("STATE_DIRECTORY", str(tmp_path / "state"))
     true = mounted(RING, yaw=-70)
     install_device(
         tmp_path, monkeypatch, encode(calibration.sound(true, np.random.default_rng(0)), "S16_LE")

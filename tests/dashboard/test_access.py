@@ -41,7 +41,7 @@ def test_other_sites_pages_can_neither_read_nor_command(dashboard, mosquitto):
 
 def test_beyond_loopback_it_needs_a_login(dashboard, tmp_path):
     assert "needs a login" in refusal(
-        "dashboard", "--config", dashboard().config, "--host", "0.0.0.0"
+        "dashboard", "--config", dashboard().config, "--host", "0.0.0.0", "--port", 0
     )
     (tmp_path / "password").write_text("sésame ouvre\r\n")
     site = dashboard('password_file = "password"').start()

@@ -1,6 +1,8 @@
 """`posterboard doctor`, with the real ALSA library and a real broker."""
 
 import json
+import subprocess
+import sys
 import tomllib
 from itertools import combinations
 
@@ -21,6 +23,18 @@ from tests.support.mosquitto import mqtt_toml
 from tests.support.sound import array_toml, grid
 
 SOUND = talk.audio(speech=[("zoe", 0.2, 6)], seconds=6)
+# With no config the doctor tries the default broker, so this sends it to the test's own.
+ON_ANOTHER_PORT = """
+import edge.cli
+from edge.mqtt.connection import Broker
+
+def redirected(broker, settings, create=Broker.__init__):
+    create(broker, settings)
+    broker.host, broker.port = "127.0.0.1", {port}
+
+Broker.__init__ = redirected
+edge.cli.main()
+"""
 
 
 @pytest.fixture
@@ -106,9 +120,12 @@ def test_a_covered_camera_old_firmware_and_no_broker(doctor, images, tmp_path, m
 
 
 @pytest.mark.skipif(SYSTEM_CONFIG.exists(), reason="this machine is a box")
-def test_with_no_config_all_that_it_prints_is_one(tmp_path, monkeypatch):
+def test_with_no_config_all_that_it_prints_is_one(mosquitto, tmp_path, monkeypatch):
     UsbArray(tmp_path, monkeypatch, "2886:0018", forbidden=True)
-    printed = posterboard("doctor").stdout
+    monkeypatch.setenv("STATE_DIRECTORY", str(tmp_path / "state"))
+    call = [sys.executable, "-c", ON_ANOTHER_PORT.format(port=mosquitto.start().port), "doctor"]
+    printed = subprocess.run(call, capture_output=True, text=True, timeout=300, check=False).stdout
+    assert f":{mosquitto.port} takes messages" in printed
     assert tomllib.loads(printed)["array"] == {"preset": "respeaker-usb"}
     assert "install the udev rules" in printed
 

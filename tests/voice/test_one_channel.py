@@ -10,6 +10,7 @@ import soxr
 
 from tests.support.command import output, posterboard, refusal, rttm_rows
 from tests.support.meeting import ORDER, ROLES, SPEECH, sound, write_rttm
+from tests.support.mosquitto import mqtt_toml
 
 NAMES = [{"Zoé": "v1", "Ana": "v2", "Ben": "v3"}[name] for name in ORDER]
 
@@ -43,7 +44,8 @@ def test_a_stereo_file_at_another_rate_needs_only_the_method(tmp_path, gains):
     assert_is_the_meeting(rttm_rows(output("diarize", take, "--method", "ib", "--speakers", 3)))
 
 
-def test_with_no_number_of_speakers_nmi_stops_the_merging_in_time(meeting):
+def test_with_no_number_of_speakers_nmi_splits_nobody_and_stops_short_of_one_voice(meeting):
+    """It need not find all three: Zoé and Ana are taken for one."""
     names = [name for name, *_ in rttm_rows(output("diarize", meeting, "--method", "ib"))]
     assert len({*zip(names, ORDER, strict=True)}) == 3
     assert len({*names}) > 1
@@ -105,10 +107,11 @@ def test_a_result_beside_the_sound_is_replaced_but_a_reference_is_not(tmp_path):
     assert output("evaluate", take).splitlines()[1].split()[0] == "ib"
 
 
-def test_the_box_explains_that_it_needs_an_array(meeting, tmp_path):
-    (board := tmp_path / "board.toml").write_text("[array]\nmics = [[0, 0, 0]]")
+def test_the_box_explains_that_it_needs_an_array(meeting, mosquitto, tmp_path):
+    own = '[board]\nstate_dir = "state"\n' + mqtt_toml(mosquitto.port)
+    (board := tmp_path / "board.toml").write_text(own + "[array]\nmics = [[0, 0, 0]]")
     assert "needs an array" in refusal("run", "--config", board)
-    board.write_text("")
+    board.write_text(own)
     assert "takes an array" in refusal("run", "--config", board, "--replay", meeting)
 
 
