@@ -36,6 +36,13 @@ def update(path, **changes):
     return install.update(update_job(read_config(path)).model_copy(update=changes))
 
 
+def install_2_and_3(server, path):
+    server.create()
+    for number in (2, 3):
+        server.publish(number)
+        update(path)
+
+
 def version(path, boot=None):
     return Models(read_config(path), boot=boot).bundle.manifest.version
 
@@ -158,10 +165,7 @@ def test_killed_at_every_step_the_box_starts_on_a_whole_model_and_can_finish(
     board, server, tmp_path
 ):
     path, state, found = board(), tmp_path / "hall-a-12", []
-    server.create()
-    for number in (2, 3):
-        server.publish(number)
-        update(path)
+    install_2_and_3(server, path)
     server.publish(4)
     shutil.copytree(state, tmp_path / "before", symlinks=True)
     for step in itertools.count():
@@ -187,10 +191,7 @@ def test_killed_at_every_step_the_box_starts_on_a_whole_model_and_can_finish(
 
 def test_crashes_roll_back_only_on_probation_and_power_cuts_never_do(board, server):
     path = board()
-    server.create()
-    for number in (2, 3):
-        server.publish(number)
-        update(path)
+    install_2_and_3(server, path)
     assert {version(path, f"boot {n}") for n in range(5)} == {3}
     for _ in range(5):
         with Models(read_config(path), boot="clean").running() as models:
@@ -205,10 +206,7 @@ def test_whatever_is_damaged_on_disk_some_model_runs_and_an_update_mends_it(
     board, server, tmp_path
 ):
     path, folder = board(), tmp_path / "hall-a-12/models"
-    server.create()
-    for number in (2, 3):
-        server.publish(number)
-        update(path)
+    install_2_and_3(server, path)
     (folder / "3.bundle").write_bytes((folder / "3.bundle").read_bytes()[:-500])
     assert version(path, "boot") == 2
     (folder / "ledger.json").write_text("{")

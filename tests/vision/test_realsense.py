@@ -13,7 +13,16 @@ from edge.errors import InputError  # noqa: E402
 from edge.vision.cameras.realsense import NO_DEPTH, USB2, live_frames  # noqa: E402
 from edge.vision.faces.frame import Lens  # noqa: E402
 from tests.support.command import posterboard, refusal  # noqa: E402
-from tests.support.pictures import Actor, Room, read_heads, seen_heads, swaying  # noqa: E402
+from tests.support.pictures import (  # noqa: E402
+    BASELINE,
+    DEPTH_FOCAL,
+    DEPTH_SIZE,
+    Actor,
+    Room,
+    read_heads,
+    seen_heads,
+    swaying,
+)
 from tests.support.realsense import SERIAL, SoftwareCamera, film_depth  # noqa: E402
 
 GROUP = [
@@ -55,8 +64,9 @@ def test_depth_knows_a_still_person_from_a_face_that_moves_on_a_screen(images, t
 def test_a_portrait_on_a_small_panel_is_no_person(images, tmp_path, half_width, half_height):
     room, portrait = Room(images), Actor(7, (0, 1.5, 1.6), printed=1)
     centre = room.point(portrait)
-    column, row = np.array([423.5, 239.5]) + 425 * (centre[:2] + np.array([0.059, 0])) / centre[2]
-    rows, columns = np.abs(np.indices((480, 848)) - [[[row]], [[column]]]) * centre[2] / 425
+    scale = DEPTH_FOCAL / centre[2]
+    column, row = (np.array(DEPTH_SIZE) - 1) / 2 + scale * np.add(centre[:2], [BASELINE, 0])
+    rows, columns = np.abs(np.indices(DEPTH_SIZE[::-1]) - [[[row]], [[column]]]) / scale
     depth = np.where((rows < half_height) & (columns < half_width), room.depth([portrait]), 5_500)
     frames = [(room.colour([portrait]), depth.astype("u2"))] * 15
     path = SoftwareCamera(room.size, room.focal).record(tmp_path / "a.db3", frames)
@@ -74,7 +84,7 @@ def test_holes_and_the_wall_behind_do_not_move_a_face(images, tmp_path):
 
 @pytest.mark.parametrize("has_stream", [True, False])
 def test_with_no_depth_it_says_so_and_goes_by_face_size(images, tmp_path, has_stream):
-    room, blind = Room(images), np.zeros((480, 848), "u2")
+    room, blind = Room(images), np.zeros(DEPTH_SIZE[::-1], "u2")
     frames = ((room.colour([swaying(GROUP[2], n / 15)]), blind) for n in range(40))
     camera = SoftwareCamera(room.size, room.focal, depth=has_stream)
     result = posterboard("heads", camera.record(tmp_path / "a.db3", frames))
@@ -90,7 +100,7 @@ def test_a_damaged_recording_gets_one_line(images, tmp_path):
 
 @pytest.mark.parametrize(("usb", "faults"), [("3.2", ()), ("2.1", (USB2,))])
 def test_a_live_camera_gives_its_lens_its_moments_and_its_usb_speed(tmp_path, usb, faults):
-    pictures = np.full((720, 1280, 3), (9, 0, 0), "u1"), np.full((480, 848), 1500, "u2")
+    pictures = np.full((720, 1280, 3), (9, 0, 0), "u1"), np.full(DEPTH_SIZE[::-1], 1500, "u2")
     path = SoftwareCamera((1280, 720), 640, usb).record(tmp_path / "a.db3", [pictures] * 30)
     # Loaded into a context, a recording is listed and streams as a connected camera does.
     context = rs.context()
