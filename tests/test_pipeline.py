@@ -70,7 +70,7 @@ def test_a_presenter_out_of_view_is_still_heard(bundle):
 
 def test_someone_passing_behind_an_unseen_speaker_changes_nothing(bundle):
     passer = [Head(3 + n / 10, "passer", 3.1, 1.5 + n / 8, 1.6, 0, 0) for n in range(5)]
-    assert found(run(bundle, talk.audio(), passer)) == found(run(bundle, talk.audio()))
+    assert found(run(bundle, talk.audio(), passer)) == found(run(bundle, talk.audio())) != []
 
 
 def test_a_voice_from_someone_seen_outside_the_zone_is_nobody(bundle):

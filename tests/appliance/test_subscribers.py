@@ -24,6 +24,7 @@ def test_the_schemas_in_the_docs_are_the_codes(tmp_path):
     made, kept = (
         {p.name: json.loads(p.read_text()) for p in f.glob("*.json")} for f in (tmp_path, SCHEMAS)
     )
+    assert len(made) == len([*SHAPES, "command"])
     assert made == kept, "run: posterboard schemas docs/schemas"
 
 
@@ -63,7 +64,7 @@ def test_a_box_keeps_to_its_schemas_and_home_assistant_can_read_and_pause_it(
         for payload in subscriber.wait_for(topic):
             jsonschema.validate(payload, schema)
             if topic in SHAPES:
-                # Every field that the box sends is described.
+                # Every field is described, but for those inside a status's sensors and mqtt.
                 described = SHAPES[topic].model_validate(payload).model_dump(by_alias=True)
                 assert _keys(payload) <= _keys(described)
 

@@ -51,7 +51,7 @@ def test_the_music_baseline_uses_no_camera_and_a_bundle_must_be_for_its_method(r
     assert {"zoe", "ana"} <= names[1]
     assert {"h1", "h2"} <= names[0] <= {"h1", "h2", "h3"}
     call = "diarize", recording, "--model", shipped_bundle(Method.MODEL1)
-    assert output(*call) == output("diarize", recording, "--method", "model1")
+    assert output(*call) == output("diarize", recording, "--method", "model1") != ""
     assert "is for model1" in refusal(*call, "--method", "model2")
 
 
@@ -180,6 +180,7 @@ def test_a_folder_of_recordings_gives_one_rttm_and_a_bad_one_stops_no_other(reco
     for name in "day 1/a", "day 1/b":
         shutil.copytree(recording, tmp_path / "all" / name)
     alone = output("diarize", tmp_path / "all/day 1/a")
+    talk.assert_matches(rttm_rows(alone))
     assert output("diarize", tmp_path / "all") == alone + alone.replace(" a 1 ", " b 1 ")
     assert "one recording" in refusal("diarize", tmp_path / "all", "--csv", tmp_path / "all.csv")
     (tmp_path / "all/broken.wav").write_text("no sound")

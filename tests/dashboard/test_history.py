@@ -125,6 +125,7 @@ def test_forgetting_a_part_leaves_the_rest_true_and_holds_when_a_clock_is_put_ri
         json.loads(output("history", "forget", "a", "--config", site.config, *span))["forgotten"]
         == 1
     )
+    assert events(site) == 7  # one segment has gone, and the stay is cut in two
     publish(
         broker, state("a", "status", time=utc(0), uptime=100 + time.time() - began - 40, **unsure)
     )

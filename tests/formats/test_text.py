@@ -26,3 +26,4 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 def test_no_cell_starts_a_formula_however_the_line_is_split(text):
     cells = re.split(r"[;\r\n\t]", as_text_cell(text))
     assert not any(cell.lstrip(' "').startswith(tuple("=+-@")) for cell in cells)
+    assert "".join(cells).replace("'", "").split() == text.replace(";", "").split()

@@ -116,6 +116,7 @@ def test_real_meetings_give_scripts_with_a_presenter_and_gaze(shared_data):
     ami = shared_data / "ami"
     meetings = read_scripts(ami / "rttm", ami / "gaze.csv", 60, ["IS1008*"])
     assert len(meetings) == 7
+    assert all(meetings.values())
     for script in (script for scripts in meetings.values() for script in scripts):
         talk = by_talk(script.speech)
         assert talk[script.people[0]] > sum(talk.values()) / 2

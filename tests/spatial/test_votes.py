@@ -59,6 +59,11 @@ def test_two_who_talk_at_once_get_a_track_each(array, first, apart, distance):
     strongest = sorted(tracks.attended, key=lambda track: -track.peaks)[:2]
     found = sorted(track.azimuth for track in strongest)
     assert degrees_apart(found, tracks.bearings(places)).max() < 4
+    # A line hears a cone, so its bearings may lean a little towards broadside.
+    is_line = not ARRAYS[array][:, 1].any()
+    assert tracks.bearings(places) == pytest.approx(
+        [first, first + apart], abs=5 if is_line else 1e-6
+    )
 
 
 @pytest.mark.parametrize("distance", [0.9, 3.3])

@@ -20,7 +20,9 @@ KINECT = np.outer([-0.113, 0.036, 0.076, 0.113], [1, 0, 0])
 def real_recordings(data):
     """Each labelled file, with its microphones and true azimuths."""
     yield data / "arrays/kinect/75.flac", KINECT, [75]
-    for path in sorted((data / "arrays/respeaker4").glob("*.flac")):
+    paths = sorted((data / "arrays/respeaker4").glob("*.flac"))
+    assert paths, f"{data} has no recordings of the ReSpeaker"
+    for path in paths:
         yield path, RESPEAKER, [int(part) for part in path.stem.split("_at_")[0].split("_")]
 
 

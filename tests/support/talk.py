@@ -60,5 +60,6 @@ def segments(events):
 
 def assert_matches(found, names=None, speech=SPEECH, tolerance=0.35):
     """`found` is (person, start, end) in order. `names` renames the script's people."""
+    assert speech, "nothing is expected, so nothing would be compared"
     assert [person for person, *_ in found] == [(names or {}).get(n, n) for n, *_ in speech]
     np.testing.assert_allclose([row[1:] for row in found], [s[1:] for s in speech], atol=tolerance)

@@ -50,5 +50,6 @@ def test_looks_never_overlap_and_lie_between_an_arrival_and_its_departure(script
     events = play(script)
     edges = [type(event) for event in events if not isinstance(event, Look)]
     assert edges == [Arrival, Departure] * (len(edges) // 2)
+    assert bool(edges) == any(target not in (None, GONE) for _, target in script)
     times = [t for e in events for t in ((e.start, e.end) if isinstance(e, Look) else (e.time,))]
     assert all(earlier <= later for earlier, later in pairwise(times))

@@ -92,3 +92,4 @@ def test_any_talk_gives_orderly_turns_and_paired_speaking_events(talk):
     for name in BESIDE:
         flags = [event.speaking for event in speaking if event.person == name]
         assert flags == [True, False] * (len(flags) // 2)
+        assert bool(flags) == any(person == name for person, *_ in speech)

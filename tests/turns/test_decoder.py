@@ -82,7 +82,8 @@ def test_the_role_prior_settles_what_the_sound_leaves_open(prior, asker, other):
 @given(st.integers(0, 1000))
 def test_offline_is_the_same_search_with_no_limit_on_the_lag(seed):
     scores = np.random.default_rng(seed).normal(0, 2, (3, 40))
-    assert decode(scores, lag=40) == decode(scores, lag=None)
+    offline = decode(scores, lag=None)
+    assert (len(offline), decode(scores, lag=40)) == (40, offline)
 
 
 def test_a_step_is_decided_after_exactly_the_lag():

@@ -73,7 +73,8 @@ def test_a_face_that_fills_its_still_is_found(images, tmp_path):
         crop = cv2.getRectSubPix(cv2.imread(str(images / row["file"])), (width, height), (x, y))
         cv2.imwrite(str(tmp_path / f"{person}.png"), crop)
     heads = read_heads(output("heads", *tmp_path.glob("*.png")))
-    assert degrees_apart([head.facing for head in heads], [255] * 10).mean() < 10
+    assert [head.time for head in heads] == [*range(10)]
+    assert degrees_apart([head.facing for head in heads], 255).mean() < 10
 
 
 @pytest.mark.parametrize(
