@@ -1,6 +1,9 @@
 """The one exception that is meant for users, and where messages go."""
 
 import logging
+import os
+import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,9 +18,10 @@ def needing(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
+        sudo = "" if os.access(sys.prefix, os.W_OK) else "sudo "
         raise InputError(
             f"{error.name} is not installed; in the posterboard checkout, run: "
-            f"pip install '.[{extra}]'"
+            f"{sudo}{shlex.quote(sys.executable)} -m pip install '.[{extra}]'"
         ) from None
 
 

@@ -137,7 +137,9 @@ case "$*" in
     amd64 | arm64) ;;
     *) refuse "it needs a 64-bit system; write the 64-bit image to the card" ;;
     esac
+    say "installing system packages"
     install_packages
+    say "installing the program, which takes some minutes on a small board"
     install_software
     install_settings
     install_service

@@ -41,7 +41,7 @@ class Desk:
         self._box = box
         self._errands: list[tuple[Named, Errand]] = []
         self._checkup: Checkup | None = None
-        self._last_rollback: str | int | None = None
+        self._last_rollback: tuple[str | int, int] | None = None
         self._answered: deque[bytes] = deque(maxlen=REMEMBERED)
 
     def hear(self, samples: Floats) -> None:
@@ -102,13 +102,17 @@ class Desk:
             case Plain(command="update"):
                 return self._update()
             case Plain(command="rollback"):
-                # It is the one command that does more when it comes twice.
-                if command.id == self._last_rollback:
-                    raise InputError("this rollback is done; to go back further, give a new id")
-                self._box.models.roll_back()
-                self._last_rollback = command.id
-                return lambda: {"version": self._box.models.bundle.manifest.version}
+                return self._roll_back(command.id)
         return self._switch(command.command == "pause")
+
+    def _roll_back(self, name: str | int) -> Errand:
+        """It is the one command that does more when it comes twice."""
+        models = self._box.models
+        if (name, models.bundle.manifest.version) == self._last_rollback:
+            raise InputError("this rollback is done; to go back further, give a new id")
+        models.roll_back()
+        self._last_rollback = name, (version := models.bundle.manifest.version)
+        return lambda: {"version": version}
 
     def _switch(self, is_on: bool) -> Errand:
         box = self._box

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import uuid
 from pathlib import Path
 
 from edge.config import Board
@@ -15,8 +14,8 @@ def hardware_mark(root: Path = Path("/")) -> str:
     serial = root / "proc/device-tree/serial-number"
     # Only real network adapters have a device; the addresses of bridges and tunnels change.
     adapters = sorted(link.with_name("address") for link in root.glob("sys/class/net/*/device"))
-    source = next((path for path in (serial, *adapters) if path.exists()), None)
-    return _digest(source.read_bytes() if source else uuid.getnode().to_bytes(6))
+    sources = (path for path in (serial, *adapters, root / "etc/machine-id") if path.exists())
+    return _digest(next(filter(None, map(Path.read_bytes, sources)), os.uname().nodename.encode()))
 
 
 def board_id(board: Board, root: Path = Path("/")) -> str:
@@ -37,6 +36,10 @@ def state_dir(board: Board) -> Path:
     if os.geteuid() == 0 or (SYSTEM_STATE.exists() and SYSTEM_STATE.stat().st_uid == os.geteuid()):
         return SYSTEM_STATE
     return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "posterboard"
+
+
+def is_service_state_hidden(board: Board) -> bool:
+    return SYSTEM_STATE.exists() and not board.state_dir and state_dir(board) != SYSTEM_STATE
 
 
 def pause_marker(board: Board) -> Path:

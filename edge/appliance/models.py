@@ -10,7 +10,7 @@ from edge.appliance.identity import state_dir
 from edge.config import Config
 from edge.errors import InputError
 from edge.updates.bundle import Bundle, load_bundle
-from edge.updates.releases import expiry_warning
+from edge.updates.releases import ASKED_FOR, expiry_warning
 from edge.updates.slots import Ledger, Outcome, Slot, Slots, utc_now
 
 log = logging.getLogger(__name__)
@@ -80,7 +80,7 @@ class Models:
             raise InputError("the box runs its shipped model or --model, and none lies before that")
         try:
             with self._slots.changing() as ledger:
-                ledger.reject(self._version, "the operator asked for it")
+                ledger.reject(self._version, ASKED_FOR)
         except OSError as error:
             raise InputError(f"cannot write {self._slots.folder}: {error.strerror}") from None
         self._choose()

@@ -17,7 +17,7 @@ from edge.config import Config
 from edge.errors import InputError
 from edge.formats.board import layout_text
 from edge.formats.heads import HeadsWriter
-from edge.formats.text import writing
+from edge.formats.text import make_folder, writing
 from edge.recording import (
     AUDIO_NAMES,
     CONFIG_NAME,
@@ -116,7 +116,7 @@ class Recorder:
             )
 
     def __iter__(self) -> Feed:
-        self._folder.mkdir(0o700, parents=True, exist_ok=True)
+        make_folder(self._folder, 0o700)
         manifest = {"format": FORMAT_VERSION, "time": datetime.now(UTC).isoformat(" ", "seconds")}
         (self._folder / MANIFEST_NAME).write_text(json.dumps(manifest) + "\n")
         self._describe()

@@ -3,12 +3,13 @@
 import logging
 import os
 import sys
+import threading
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from edge.cli.options import SYSTEM_CONFIG, Fast, ModelPath, stop_on_signals
+from edge.cli.options import SYSTEM_CONFIG, Fast, ModelPath, box_settings, stop_on_signals
 from edge.errors import InputError, needing
 from edge.limits import CALIBRATION_SECONDS, TALKER_METRES, USUAL_TALKER_METRES
 
@@ -28,16 +29,29 @@ def run(
     """Listen and watch, and publish who speaks over MQTT."""
     stop = stop_on_signals()
 
+    from edge.appliance.notify import Notifier
+
+    try:
+        _run(config, replay, fast, model, stop)
+    except (InputError, OSError) as error:
+        # While systemd waits to try again, its status shows this and none of the log.
+        Notifier().tell(f"STATUS={error}")
+        raise
+
+
+def _run(
+    config: Path, replay: Path | None, fast: bool, model: Path | None, stop: threading.Event
+) -> None:
     from edge.appliance.replay import replaying
     from edge.appliance.service import serve
-    from edge.formats.board import read_config
     from edge.recording import open_recording
 
     if fast and not replay:
         raise InputError("--fast only applies to a recording; add --replay, or leave it out")
-    settings = read_config(config)
-    if settings.updates.url and not settings.updates.root:
-        log.warning("[updates] has no root to trust, so updates are off")
+    settings = box_settings(config)
+    if bool(settings.updates.url) != bool(settings.updates.root):
+        lack = "root to trust" if settings.updates.url else "url"
+        log.warning("[updates] has no %s, so updates are off", lack)
     if replay:
         recording = open_recording(replay, settings, own_layout_wins=True)
         with replaying(recording, fast) as supply:
@@ -67,11 +81,10 @@ def record(
     from edge.appliance.pause import refuse_if_paused
     from edge.appliance.recorder import Recorder
     from edge.appliance.service import serve
-    from edge.formats.board import read_config
     from edge.formats.text import require_empty_folder
 
     require_empty_folder(folder)
-    settings = read_config(config)
+    settings = box_settings(config)
     refuse_if_paused(settings.board)
     serve(settings, Recorder(folder, seconds, stop), stop, model=model)
     print(folder)
@@ -101,6 +114,7 @@ def calibrate(
         raise InputError(
             f"--height is {height:g}; give the talker's height in metres, such as 1.72"
         )
+    box_settings(config)
     request = Request(camera - 1, height, seconds, dry_run)
     print(*calibrate(config, replay, request, stop, log.info), sep="\n")
     if not dry_run:
@@ -122,10 +136,10 @@ def doctor(
     from edge.doctor.check import as_report
     from edge.doctor.discover import offered_config
     from edge.doctor.visit import visit
-    from edge.formats.board import as_config, read_config
+    from edge.formats.board import as_config
 
     if config or os.path.lexists(SYSTEM_CONFIG):
-        settings, offer = read_config(config or SYSTEM_CONFIG), None
+        settings, offer = box_settings(config or SYSTEM_CONFIG), None
     else:
         offer = offered_config()
         settings = as_config(tomllib.loads(offer), Path("board.toml"))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from edge.cli.options import SYSTEM_CONFIG
+from edge.cli.options import SYSTEM_CONFIG, box_settings
 from edge.errors import InputError
 
 if TYPE_CHECKING:
@@ -79,9 +79,7 @@ def update(config: BoardPath = SYSTEM_CONFIG) -> None:
 
 def status(config: BoardPath = SYSTEM_CONFIG) -> None:
     """Print the active model's version and the last update's result, as JSON."""
-    from edge.formats.board import read_config
-
-    _print_state(read_config(config))
+    _print_state(box_settings(config))
 
 
 def rollback(config: BoardPath = SYSTEM_CONFIG) -> None:
@@ -95,9 +93,8 @@ def rollback(config: BoardPath = SYSTEM_CONFIG) -> None:
 def _as_owner(path: Path) -> "Config":
     """The settings. Root becomes the service's user, who could not change what root wrote."""
     from edge.appliance.identity import state_dir
-    from edge.formats.board import read_config
 
-    config = read_config(path)
+    config = box_settings(path)
     if os.geteuid() == 0 and (folder := state_dir(config.board)).exists() and folder.stat().st_uid:
         os.setgroups([])
         os.setgid(folder.stat().st_gid)

@@ -3,11 +3,15 @@
 import signal
 import threading
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from edge.errors import InputError
 from edge.methods import Prior
+
+if TYPE_CHECKING:
+    from edge.config import Config
 
 SYSTEM_CONFIG = Path("/etc/posterboard/board.toml")
 
@@ -33,6 +37,20 @@ RoleSetName = Annotated[
 PriorName = Annotated[
     Prior | None, Option(help="The prior over turns. Default: the highest order.")
 ]
+
+
+def box_settings(path: Path) -> "Config":
+    """For the commands that use a box's state, which the settings alone do not give."""
+    from edge.appliance.identity import is_service_state_hidden
+    from edge.formats.board import read_config
+
+    config = read_config(path)
+    if path.resolve() == SYSTEM_CONFIG.resolve() and is_service_state_hidden(config.board):
+        raise InputError(
+            f"{path} is the service's, and this user cannot see its pause or its models; "
+            "put sudo -u posterboard before the command"
+        )
+    return config
 
 
 def stop_on_signals() -> threading.Event:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from edge.mqtt.messages import ModelState, People, Result, Speaking, Status, Timed
+from edge.updates.releases import ASKED_FOR
 
 MOST_BOARDS = 5000
 # Three of a box's `status` periods, and some more.
@@ -88,8 +89,8 @@ class Board:
         faults = [*self.status.faults] if self.status else []
         if self.status and not faults:
             faults = [fault for each in self.status.sensors.values() for fault in each.faults]
-        if self.model and self.model.last_update and self.model.last_update.error:
-            faults.append(f"model update: {self.model.last_update.error}")
+        if (last := self.model and self.model.last_update) and last.error not in (None, ASKED_FOR):
+            faults.append(f"the model update is {last.result.replace('_', ' ')}: {last.error}")
         return faults + ([self.model.warning] if self.model and self.model.warning else [])
 
     def card(self) -> dict[str, Any]:

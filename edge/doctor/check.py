@@ -22,7 +22,7 @@ class Check(NamedTuple):
         if not faults:
             return cls(name, "ok", otherwise)
         causes, _, remedies = zip(*(fault.partition("; ") for fault in faults), strict=True)
-        remedy = ", and ".join(filter(None, remedies)) or "check the cables, and restart the box"
+        remedy = ", and ".join(filter(None, remedies)) or "put that right, and restart the box"
         return cls(name, verdict, ", and ".join(causes), remedy)
 
     def lines(self) -> list[str]:

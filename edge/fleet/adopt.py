@@ -22,8 +22,8 @@ BOOT_FOLDERS = ("boot/firmware", "boot/efi", "boot", "efi")
 CONFIG = "etc/posterboard/board.toml"
 WIFI = "etc/NetworkManager/system-connections/posterboard.nmconnection"
 ERROR_NAME = "posterboard-error.txt"
-# These describe the venue. The other sections hold what was measured on this box, so they merge.
-REPLACED_SECTIONS = ("mqtt", "updates", "privacy")
+# These describe the venue. The other sections may hold what only this box has, so they merge.
+REPLACED_SECTIONS = ("mqtt", "privacy")
 HELPER_SECONDS = 20
 
 
@@ -52,9 +52,13 @@ def adopt(root: Path) -> Path:
 def _apply(path: Path, root: Path) -> None:
     given, config = read_box_file(path), root / CONFIG
     as_config(given.settings, path)
-    document = _merged(_current(config), given.settings)
+    current, broken = _current(config)
+    document = _merged(current, given.settings)
     if (merged := as_config(document.unwrap(), config)).array is None:
-        raise InputError("no array is described; provision again, with a preset column or --config")
+        lack = f"the card's own settings are wrong ({broken}), so no" if broken else "no"
+        raise InputError(
+            f"{lack} array is described; provision again, with a preset column or --config"
+        )
     check_startable(merged)
     make_folder(config.parent)
     for name, text in given.files.items():
@@ -73,19 +77,19 @@ def _apply(path: Path, root: Path) -> None:
                 subprocess.run(call, check=False, timeout=HELPER_SECONDS)
 
 
-def _current(config: Path) -> tomlkit.TOMLDocument:
-    """A new file is the only way to mend a broken board.toml on a box with no keyboard."""
+def _current(config: Path) -> tuple[tomlkit.TOMLDocument, str | None]:
+    """Empty, and why, if it is broken. With no keyboard, a new file is the only way to mend it."""
     if not config.exists():
-        return tomlkit.document()
+        return tomlkit.document(), None
     try:
         as_config(read_toml(config), config)
     except InputError as error:
         (kept := config.with_suffix(".toml.broken")).unlink(missing_ok=True)
         os.link(config, kept, follow_symlinks=False)
         log.warning("%s; it is kept as %s", error, kept)
-        return tomlkit.document()
+        return tomlkit.document(), str(error)
     with reading(config) as file:
-        return tomlkit.load(file)
+        return tomlkit.load(file), None
 
 
 def _merged(document: Any, settings: dict[str, Any]) -> Any:

@@ -6,7 +6,7 @@ from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from securesystemslib.signer import CryptoSigner
 
 from edge.errors import InputError
-from edge.formats.text import replacing
+from edge.formats.text import make_folder, replacing
 
 
 class Keys:
@@ -22,7 +22,7 @@ class Keys:
 
     def generate(self, role: str) -> CryptoSigner:
         signer = CryptoSigner.generate_ed25519()
-        self.folder.mkdir(0o700, parents=True, exist_ok=True)
+        make_folder(self.folder, 0o700)
         with replacing(self._path(role, signer.public_key.keyid), 0o600) as file:
             file.write(signer.private_bytes.decode())
         return signer

@@ -58,6 +58,9 @@ def provision(table: Path, template: Path | None, root: Path | None, out: Path) 
             raise row.error(f"the id {board} is taken, in any letter case; give each board its own")
         boxes[board] = _box_file(row, board, shared, files, out)
     _warn_of_wifi(boxes)
+    if bool(config.updates.url) != bool(config.updates.root):
+        lack = "--root" if config.updates.url else "[updates] url in --config"
+        log.warning("there is no %s, so updates are off unless a card already has it", lack)
 
     operator = _read(out / OPERATOR_NAME).strip() if (out / OPERATOR_NAME).exists() else ""
     passwords = {OPERATOR: operator or _new_password()}

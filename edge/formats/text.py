@@ -97,9 +97,9 @@ def require_empty_folder(path: Path) -> None:
         raise InputError(f"{path} is not an empty folder; name a new one, so that nothing is mixed")
 
 
-def make_folder(path: Path) -> None:
+def make_folder(path: Path, mode: int = 0o777) -> None:
     try:
-        path.mkdir(parents=True, exist_ok=True)
+        path.mkdir(mode, parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot make the folder {path}: {error.strerror}") from None
 

@@ -36,7 +36,7 @@ class Download:
                 for path, pin in zip(paths, self.pins, strict=True):
                     if not _is_whole(path, pin.sha256):
                         raise InputError(
-                            f"{path} is damaged or another version; run posterboard models fetch"
+                            f"{path} is damaged or another version; run {self.command()}"
                         )
                 return paths
         return None
@@ -54,9 +54,14 @@ class Download:
             try:
                 pooch.retrieve(url, sha256, name, folder, downloader=download)
             except (OSError, ValueError) as error:
-                raise InputError(f"cannot fetch {url} ({error}); {self.by_hand()}") from None
+                cause = _first_cause(error)
+                raise InputError(f"cannot fetch {url} ({cause}); {self.by_hand()}") from None
             (folder / name).chmod(0o644)
         return [folder / pin.name for pin in self.pins]
+
+    def command(self) -> str:
+        sudo = "sudo " if self._folders()[0].parent == SYSTEM_FOLDER and os.getuid() else ""
+        return f"{sudo}posterboard models fetch"
 
     def by_hand(self) -> str:
         names = " and ".join(pin.name for pin in self.pins)
@@ -67,8 +72,15 @@ class Download:
         if named := os.environ.get(self.variable):
             return [Path(named).expanduser()]
         data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")  # noqa: PTH111
-        own = [] if os.getuid() == 0 else [Path(data, "posterboard")]
+        # The service's home is its state, which is emptied before a card is cloned.
+        is_system = os.getuid() == 0 or Path(data).is_relative_to("/var/lib")
+        own = [] if is_system else [Path(data, "posterboard")]
         return [folder / f"{self.kind}-models" for folder in (*own, SYSTEM_FOLDER)]
+
+
+def _first_cause(error: BaseException) -> BaseException:
+    """Each layer of a download wraps it in another hundred characters."""
+    return _first_cause(error.__context__) if error.__context__ else error
 
 
 def _is_whole(path: Path, sha256: str) -> bool:

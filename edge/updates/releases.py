@@ -17,6 +17,10 @@ class Release(BaseModel):
     boards: list[str] = []  # those that a staged release is for
 
 
+# The reason for a rollback that is no fault.
+ASKED_FOR = "the operator asked for it"
+
+
 def expiry_warning(expires: datetime | str | None) -> str | None:
     moment = datetime.fromisoformat(expires) if isinstance(expires, str) else expires
     if moment is None or (left := moment - datetime.now(UTC)) > timedelta(days=WARNING_DAYS):

@@ -15,6 +15,4 @@ class FaceModels(NamedTuple):
 def find_face_models() -> FaceModels:
     if paths := FACE.find():
         return FaceModels(*paths)
-    raise InputError(
-        f"the face models are missing; run posterboard models fetch, or {FACE.by_hand()}"
-    )
+    raise InputError(f"the face models are missing; run {FACE.command()}, or {FACE.by_hand()}")

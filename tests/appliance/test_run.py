@@ -156,3 +156,11 @@ def test_microphones_that_cannot_be_used_get_one_line(
 ):
     install_device(tmp_path, monkeypatch, b"")
     assert message in refusal("run", "--config", config(array))
+
+
+def test_systemd_is_told_why_the_settings_are_refused(tmp_path, systemd):
+    (tmp_path / "board.toml").write_text('[mqtt]\nhots = "x"\n')
+    line = refusal("run", "--config", tmp_path / "board.toml")
+    (said,) = wait_until(systemd, "the status")
+    assert "did you mean 'host'" in said
+    assert said.removeprefix("STATUS=") in line

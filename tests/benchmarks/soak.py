@@ -10,11 +10,10 @@ import numpy as np
 import pytest
 
 from tests.benchmarks.measure import long_recording, running
-from tests.support import booth, talk
-from tests.support.devices import WEBCAM, install_devices
+from tests.support import booth
+from tests.support.devices import LIVE, WEBCAM, install_devices
 from tests.support.mosquitto import Mosquitto
 from tests.support.pictures import CAMERA, Room, camera_toml
-from tests.support.sound import array_toml
 
 HOURS, WARM_UP_SHARE = 8, 0.1
 ROUNDS_FOR_A_GROUP = 3
@@ -69,7 +68,7 @@ def video(folder, broker, data, seconds=3600):
         ).parent
         for n in range(booth.SECONDS * 10, rounds * booth.SECONDS * 10):
             (frames / f"{n}.jpg").symlink_to(f"{n % (booth.SECONDS * 10)}.jpg")
-        layout = array_toml(talk.MICS, 'device = "fake"')
+        layout = LIVE
         layout += camera_toml(CAMERA.model_copy(update={"source": WEBCAM}))
         subscriber, sizes = broker.subscribe(), []
         with running(folder, broker, layout) as box:

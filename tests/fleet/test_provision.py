@@ -124,3 +124,21 @@ def test_a_box_leaves_a_note_on_its_card_and_a_new_file_mends_a_broken_config(
     output("fleet", "adopt", "--root", card)
     assert tomllib.loads(config.read_text())["array"] == {"preset": "ps3-eye"}
     assert ([*boot.iterdir()], config.with_suffix(".toml.broken").read_text()) == ([], "[array")
+
+
+def test_a_card_with_a_broken_config_and_no_array_says_what_is_broken(provision, card, tmp_path):
+    output(*provision())
+    shutil.copy(tmp_path / "out/posterboard-hall-b-1.toml", card / "boot")
+    (card / "etc/posterboard/board.toml").write_text('[mqtt]\nhots = "x"\n')
+    assert posterboard("fleet", "adopt", "--root", card).returncode == 2
+    assert "did you mean 'host'" in (card / "boot/posterboard-error.txt").read_text()
+
+
+def test_a_new_trust_root_leaves_the_cards_update_address(provision, card, tmp_path):
+    config = card / "etc/posterboard/board.toml"
+    config.write_text(config.read_text() + '[updates]\nurl = "http://127.0.0.1:1/repo"\n')
+    assert "no [updates] url" in posterboard(*provision()).stderr
+    shutil.copy(tmp_path / "out/posterboard-hall-b-1.toml", card / "boot")
+    output("fleet", "adopt", "--root", card)
+    updates = tomllib.loads(config.read_text())["updates"]
+    assert updates == {"url": "http://127.0.0.1:1/repo", "root": "root.json"}

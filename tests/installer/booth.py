@@ -5,10 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.support import booth, talk
+from tests.support import booth
 from tests.support.alsa import encode
 from tests.support.pictures import CAMERA, Room, camera_toml, film
-from tests.support.sound import array_toml
 
 if __name__ == "__main__":
     folder, data = map(Path, sys.argv[1:])
@@ -17,6 +16,4 @@ if __name__ == "__main__":
     (folder / "card/layout").write_text("6 16000")
     film(folder / "video.mp4", Room(data / "pointing04"), booth.cast, booth.SECONDS)
     camera = CAMERA.model_copy(update={"source": "/srv/booth/video.mp4"})
-    (folder / "board.toml").write_text(
-        array_toml(talk.MICS, 'device = "fake"') + camera_toml(camera)
-    )
+    (folder / "board.toml").write_text(LIVE + camera_toml(camera))

@@ -61,6 +61,12 @@ old=$(ls /opt/posterboard; show MainPID)
 if PIP_NO_INDEX=1 /root/checkout/systemd/install.sh 2>/dev/null; then exit 1; fi
 [ "$old" = "$(ls /opt/posterboard; show MainPID)" ]
 
+step "a mistake in the settings shows in the status, and another user is sent to the service's"
+[[ $(runuser -u nobody -- posterboard models status 2>&1) = *"sudo -u posterboard"* ]]
+echo "[mqtt]" >>/etc/posterboard/board.toml
+if systemctl restart posterboard 2>/dev/null; then exit 1; fi
+show StatusText | grep -q "not valid TOML"
+
 step "it uninstalls, twice over, and purges"
 /root/checkout/systemd/install.sh --uninstall
 [ "$(show ActiveState)" = inactive ]

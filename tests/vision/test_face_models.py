@@ -1,5 +1,6 @@
 """`models fetch` from a web server on loopback, and finding the files."""
 
+import os
 import shutil
 import threading
 from functools import partial
@@ -73,3 +74,17 @@ def test_without_them_the_message_says_which_two_files_to_put_where(folder, reco
     for line in (refusal("heads", video), refusal("diarize", copy)):
         assert all(part in line for part in (*NAMES, str(folder), "models fetch"))
     assert output("diarize", copy, "--no-camera")
+
+
+def test_the_service_is_not_told_to_keep_them_in_its_state(monkeypatch):
+    for name in FACE.variable, "XDG_DATA_HOME":
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HOME", "/var/lib/posterboard")
+    monkeypatch.setattr(os, "getuid", lambda: 999)
+    assert " in /usr/local/share/posterboard/face-models " in FACE.by_hand()
+    assert FACE.command() == "sudo posterboard models fetch"
+
+
+def test_a_server_that_is_away_is_named_in_few_words(folder):
+    line = refusal("models", "fetch", "face", "--mirror", "http://127.0.0.1:1")
+    assert f"{NAMES[0]} ([Errno 111] Connection refused); put " in line
