@@ -7,6 +7,7 @@ import numpy as np
 
 from tests.support import booth
 from tests.support.alsa import encode
+from tests.support.devices import LIVE
 from tests.support.pictures import CAMERA, Room, camera_toml, film
 
 if __name__ == "__main__":
