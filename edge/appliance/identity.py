@@ -39,7 +39,8 @@ def state_dir(board: Board) -> Path:
 
 
 def is_service_state_hidden(board: Board) -> bool:
-    return SYSTEM_STATE.exists() and not board.state_dir and state_dir(board) != SYSTEM_STATE
+    is_named = board.state_dir or os.environ.get("STATE_DIRECTORY")
+    return SYSTEM_STATE.exists() and not is_named and state_dir(board) != SYSTEM_STATE
 
 
 def pause_marker(board: Board) -> Path:
