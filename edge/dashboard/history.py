@@ -78,7 +78,7 @@ def connected(path: Path, create: bool = False) -> Iterator[sqlite3.Connection]:
     elif not path.exists():
         raise InputError(f"there is no history at {path}; give the --config that the dashboard has")
     try:
-        with closing(sqlite3.connect(path, BUSY_SECONDS)) as database:
+        with closing(sqlite3.connect(path, timeout=BUSY_SECONDS)) as database:
             (version,) = database.execute("PRAGMA user_version").fetchone()
             if version > FORMAT_VERSION:
                 raise InputError(f"{path} was written by a newer posterboard; upgrade this one")
