@@ -2,7 +2,8 @@
 
 Ours is the whole command, with start-up, reading, the STFT and printing. Theirs is only the calls
 to `locate_sources`, on the first seconds of the same file. Both use 512/256, blocks of 5, 118 bins
-and two sources. They scan 181 angles; for a ring we scan 360.
+and two sources. They scan 181 angles; for a ring we scan 360. The machine's speed drifts, so the
+three take turns, and the least of each counts.
 """
 
 import tempfile
@@ -15,7 +16,8 @@ import soundfile
 from tests.benchmarks.measure import ARRAYS, cost, long_recording
 
 TARGETS = {4: 20, 8: 25, 19: 60}
-PEER_SECONDS = 8
+PEER_SECONDS = 4
+TURNS = 3
 
 
 def peer_cost(folder, mics):
@@ -28,19 +30,26 @@ def peer_cost(folder, mics):
     return (time.process_time() - began) / (blocks * 256 / rate)
 
 
+def one_turn(folder, seconds, mics):
+    return (
+        peer_cost(folder, mics),
+        cost("locate", folder, "--frames", "--sources", "2", repeats=1)[0] / seconds,
+        cost("diarize", folder, repeats=1)[0] / seconds,
+    )
+
+
 def main():
     print("channels  seconds  pyroomacoustics  posterboard  times less  target  diarize")
     with tempfile.TemporaryDirectory() as scratch:
         for channels, mics in ARRAYS.items():
-            takes = [long_recording(scratch, channels, rounds) for rounds in (1, 4, 20)]
-            theirs = peer_cost(takes[0][0], mics)
-            for folder, seconds in takes:
-                ours = cost("locate", folder, "--frames", "--sources", "2")[0] / seconds
-                whole = cost("diarize", folder, repeats=1)[0] / seconds
+            for rounds in (1, 4, 20):
+                folder, seconds = long_recording(scratch, channels, rounds)
+                turns = [one_turn(folder, seconds, mics) for _ in range(TURNS)]
+                theirs, ours, whole = np.min(turns, axis=0)
                 print(
                     f"{channels:8}  {seconds:7}  {theirs:15.3f}  {ours:11.4f}  "
                     f"{theirs / ours:10.1f}  {TARGETS[channels]:6}  "
-                    f"{whole:.4f} ({theirs / whole:.0f} times less)"
+                    f"{whole:.4f} ({theirs / whole:.1f} times less)"
                 )
 
 
