@@ -49,7 +49,7 @@ static int dequeue(struct v4l2_buffer *buffer) {
     long frame = queue[0];
     memmove(queue, queue + 1, --queued * sizeof *queue);
     double taken = start + (double)frame / RATE;
-    while (now() < taken + 0.03) usleep(2000);
+    for (double left; (left = taken + 0.03 - now()) > 0;) usleep(left * 1e6 + 1);
 
     char name[32];
     snprintf(name, sizeof name, "%ld.jpg", frame);
