@@ -24,9 +24,37 @@ def follow(images):
     return faces, held
 
 
-def test_no_picture_outlives_its_frame(images):
+def fill_and_empty(images):
+    """Each frame's sightings from all frames, and from the needed ones, with None for the rest."""
+    from tests.support.faces import Follower, PoseModel, landmarker
+
+    room, every, needed = Room(images), [], []
+    with landmarker() as networks:
+        eager, thrifty = Follower(networks, PoseModel()), Follower(networks, PoseModel())
+        for tenth in range(20, 120):
+            time = tenth / 10
+            picture = room.colour(booth.cast(time) if 5.1 < time < 9 else [])
+            frame = Frame(time, picture, Lens.of(picture, CAMERA.fov))
+            every.append(eager.see(frame).sightings)
+            needed.append(thrifty.see(frame).sightings if thrifty.needs(time) else None)
+    return every, needed
+
+
+def apart(function, images):
     # MediaPipe is only ever loaded in a process that has given up the network.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart:
-        faces, held = apart.submit(follow, images).result()
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(function, images).result()
+
+
+def test_no_picture_outlives_its_frame(images):
+    faces, held = apart(follow, images)
     assert faces >= 2
     assert held == 0
+
+
+def test_an_empty_booth_needs_one_frame_in_three_and_nobody_is_found_later_for_it(images):
+    every, needed = apart(fill_and_empty, images)
+    assert max(map(len, every)) >= 2
+    assert [sightings or [] for sightings in needed] == every
+    assert needed[:30].count(None) == 20
+    assert needed[-9:].count(None) == 6

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -10,7 +11,7 @@ import cv2
 from edge.errors import InputError
 from edge.vision.cameras.job import check_file
 from edge.vision.cameras.pace import Pace, taken_at
-from edge.vision.faces.frame import Frame, Lens, Picture, within_size
+from edge.vision.faces.frame import Frame, Lens, Picture, Shot, within_size
 
 WEBCAM_MODE = {
     # Uncompressed 720p does not fit through USB 2.
@@ -26,7 +27,7 @@ MAX_FAILURES = 300
 MISSING_SECONDS, MISSING_SHARE = 1.0, 0.03
 
 
-def webcam_frames(device: str, fov: float | None) -> Iterator[Frame]:
+def webcam_shots(device: str, fov: float | None) -> Iterator[Shot]:
     if not Path(device).exists():
         raise InputError(f"there is no camera at {device}; plug it in, or see ls /dev/v4l/by-id")
     if not os.access(device, os.R_OK | os.W_OK):
@@ -46,12 +47,12 @@ def webcam_frames(device: str, fov: float | None) -> Iterator[Frame]:
         skipped = skipped + 1 if time.monotonic() - moment > STALE_SECONDS else 0
         if 0 < skipped <= QUEUED_FRAMES:
             continue
-        if pace.wants(moment) and (picture := _picture(capture)) is not None:
-            yield _frame(moment, picture, fov)
+        if pace.wants(moment):
+            yield Shot(moment, partial(_decoded, capture, moment, fov))
     raise InputError(f"{device} stopped; check its cable")
 
 
-def video_frames(path: Path, fov: float | None, after: float) -> Iterator[Frame]:
+def video_shots(path: Path, fov: float | None, after: float) -> Iterator[Shot]:
     check_file(path)
     # FFmpeg would take a relative name with a colon for an address.
     capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
@@ -64,8 +65,8 @@ def video_frames(path: Path, fov: float | None, after: float) -> Iterator[Frame]
         stamp = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
         # A bare stream has no timestamps.
         moment, read, failures = stamp or read / max(rate, 1), read + 1, 0
-        if pace.wants(moment) and (picture := _picture(capture)) is not None:
-            yield _frame(moment, picture, fov)
+        if pace.wants(moment):
+            yield Shot(moment, partial(_decoded, capture, moment, fov))
     if not read:
         raise InputError(f"{path} is not a video, or is damaged; give an MP4, MKV or AVI file")
     length = count / rate if rate > 0 else 0
@@ -73,14 +74,13 @@ def video_frames(path: Path, fov: float | None, after: float) -> Iterator[Frame]
         raise InputError(f"{path} breaks off at {moment:.1f} of {length:.1f} s; copy it again")
 
 
-def _picture(capture: cv2.VideoCapture) -> Picture | None:
+def _decoded(capture: cv2.VideoCapture, moment: float, fov: float | None) -> Frame | None:
     """None for a damaged frame, which a busy USB bus causes now and then."""
     try:
-        return capture.retrieve()[1]
+        picture: Picture | None = capture.retrieve()[1]
     except cv2.error:
         return None
-
-
-def _frame(moment: float, picture: Picture, fov: float | None) -> Frame:
+    if picture is None:
+        return None
     picture = within_size(picture)
     return Frame(moment, picture, Lens.of(picture, fov))

@@ -23,7 +23,7 @@ from edge.vision.face_models import find_face_models
 from edge.vision.sightings import Report
 
 if TYPE_CHECKING:
-    from edge.vision.faces.frame import Frame
+    from edge.vision.faces.frame import Frame, Shot
     from edge.vision.faces.landmarker import Landmarker
 
 # Sound cannot wait, and pictures can.
@@ -75,40 +75,48 @@ def _stills(job: Job) -> Iterator[Report]:
 
 
 def _stream(job: Job) -> Iterator[Report]:
-    import cv2
-
     # A missing camera is tried again and again, so it is found out before MediaPipe is loaded.
-    frames = _frames(job)
-    if (first := next(frames, None)) is None:
+    shots = _shots(job)
+    if (first := next(shots, None)) is None:
         return
     with closing(_landmarker()) as landmarker:
         from edge.vision.faces.follower import Follower
         from edge.vision.faces.pose import PoseModel
 
-        follower = Follower(landmarker, PoseModel())
-        for frame in chain([first], frames):
-            report = follower.see(frame)
-            if job.pictures:
-                jpeg = cv2.imencode(".jpg", frame.colour, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
-                report = report._replace(jpeg=base64.b64encode(jpeg[1].tobytes()).decode())
-            height, width = frame.colour.shape[:2]
-            across, up = (2 * math.atan(n / 2 / frame.lens.focal) for n in (width, height))
-            yield report._replace(view=(math.degrees(across), math.degrees(up)))
+        follower, report = Follower(landmarker, PoseModel()), None
+        for shot in chain([first], shots):
+            if report and not (job.pictures or follower.needs(shot.time)):
+                yield report._replace(time=shot.time)
+            elif frame := shot.decode():
+                report = _completed(follower.see(frame), frame, job)
+                yield report
 
 
-def _frames(job: Job) -> "Iterator[Frame]":
+def _completed(report: Report, frame: "Frame", job: Job) -> Report:
+    import cv2
+
+    if job.pictures:
+        jpeg = cv2.imencode(".jpg", frame.colour, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
+        report = report._replace(jpeg=base64.b64encode(jpeg[1].tobytes()).decode())
+    height, width = frame.colour.shape[:2]
+    across, up = (2 * math.atan(n / 2 / frame.lens.focal) for n in (width, height))
+    return report._replace(view=(math.degrees(across), math.degrees(up)))
+
+
+def _shots(job: Job) -> "Iterator[Shot]":
     (source,) = job.sources
     if job.kind in ("webcam", "video"):
-        from edge.vision.cameras.video import video_frames, webcam_frames
+        from edge.vision.cameras.video import video_shots, webcam_shots
 
         if job.kind == "webcam":
-            return webcam_frames(source, job.fov)
-        return video_frames(Path(source), job.fov, job.after)
+            return webcam_shots(source, job.fov)
+        return video_shots(Path(source), job.fov, job.after)
     from edge.vision.cameras.realsense import live_frames, recorded_frames
+    from edge.vision.faces.frame import Shot
 
     if job.kind == "realsense":
-        return live_frames(source.partition(":")[2].strip())
-    return recorded_frames(Path(source), job.after)
+        return map(Shot.of, live_frames(source.partition(":")[2].strip()))
+    return map(Shot.of, recorded_frames(Path(source), job.after))
 
 
 def _landmarker() -> "Landmarker":

@@ -91,6 +91,10 @@ class Follower:
         self._shape: tuple[int, ...] = ()
         self._rested = -math.inf
 
+    def needs(self, time: float) -> bool:
+        """Whether a frame taken then would be used. With no face to follow, most would not."""
+        return bool(self._followed) or not (self._search and self._search.is_resting(time))
+
     def see(self, frame: Frame) -> Report:
         view = View(frame)
         if fault := view.fault():

@@ -1,6 +1,7 @@
 """A picture, and the lens that took it. Points are (right, down, ahead), as in OpenCV."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,6 +62,18 @@ class Frame:
     lens: Lens
     depth: Depth | None = None
     faults: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Shot:
+    """A frame that costs little unless it is decoded, which must be before the next is taken."""
+
+    time: float
+    decode: Callable[[], Frame | None]  # None if it is damaged
+
+    @classmethod
+    def of(cls, frame: Frame) -> "Shot":
+        return cls(frame.time, lambda: frame)
 
 
 def shrunk(picture: Picture, factor: int) -> Picture:

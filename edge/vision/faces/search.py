@@ -46,9 +46,12 @@ class Search:
         self._looks: dict[Tile, tuple[float, np.ndarray]] = {}
         self._last = -math.inf
 
+    def is_resting(self, time: float) -> bool:
+        return time - self._last < GAP_SECONDS
+
     def due(self, view: View, known: Sequence[Box]) -> list[Tile]:
         """Every tile at first. After that, at most the one that most needs a look."""
-        if view.time - self._last < GAP_SECONDS:
+        if self.is_resting(view.time):
             return []
         chosen = self._tiles
         if self._looks:
